@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: demo test validate benchmark pins
+
+demo: $(READY)
+	$(BIN)/polygenius demo
+
+test: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+validate: $(READY)
+	$(BIN)/pytest -q -m slow -s
+
+benchmark: $(READY)
+	$(BIN)/pip install --quiet --constraint requirements.txt comprisk scikit-learn
+	$(BIN)/python -m benchmarks
+
+pins:
+	uv pip compile --universal --python-version 3.11 --extra test --no-header --no-annotate \
+		pyproject.toml -o requirements.txt
+
+$(READY): pyproject.toml requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@

@@ -1,0 +1,38 @@
+"""PolyGenius: choose, test and explain polygenic scores.
+
+Names are imported on first use, so that the command starts without a numerical library.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_PARTS = ("evaluate", "simulate", "visualize")
+_HOMES = {
+    "PolyGeniusError": "errors",
+    "Study": "study.study",
+    "outcome": "study.outcomes",
+    "surv": "study.outcomes",
+    "split": "study.splits",
+    "read_scores": "inputs",
+    "tune": "tuning",
+    "choice": "tuning",
+    "blend": "tuning",
+    "fit_model": "tuning",
+    "RiskModel": "tuning",
+    "confirm": "tuning",
+}
+__all__ = [*_HOMES, *_PARTS]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _PARTS:
+        return import_module(f"{__name__}.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,1 @@
+"""Models, metrics and intervals with named results. The only caller of the kernels."""

@@ -1,0 +1,1 @@
+"""Who is studied: people and their scores, outcomes, cohort rules and splits."""

@@ -1,0 +1,94 @@
+"""Who tunes, who is held out, and in which fold. Ids and the seed decide; row order never does."""
+
+from hashlib import blake2b
+
+import numpy as np
+import pandas as pd
+
+from polygenius_lib.errors import PolyGeniusError, require_known
+from polygenius_lib.stats.response import COMPETING, Response
+from polygenius_lib.study.study import Study, ids_as_text
+
+CASES_PER_FOLD = 2  # the fewest for which DeLong's variance exists
+PEOPLE_PER_FOLD = 10  # leaves two people in each outer risk group
+
+
+def split(
+    study: Study, fraction: float = 0.6, *, seed: int = 1, family: str | None = None
+) -> tuple[Study, Study]:
+    """The tuning set and the held-out set.
+
+    A person's side depends on their id and the seed alone, so it is the same for every trait and
+    after others withdraw. With a ``family`` column it depends on that, and relatives stay together.
+    """
+    tunes = is_tuning(unit_hashes(study.samples, family), fraction, seed)
+    return study.subset(tunes), study.subset(~tunes)
+
+
+def unit_hashes(samples: pd.DataFrame, family: str | None = None) -> np.ndarray:
+    """A stable 64-bit hash of each person's family, or of their id if they have none."""
+    names = ids_as_text(samples.index).to_numpy()
+    if family is not None:
+        require_known([family], samples.columns, "column")
+        names = np.where(samples[family].isna(), names, ids_as_text(samples[family]))
+    digests = b"".join(blake2b(name.encode(), digest_size=8).digest() for name in names)
+    return np.frombuffer(digests, dtype="<u8")
+
+
+def is_tuning(units: np.ndarray, fraction: float, seed: int) -> np.ndarray:
+    """Whether each of :func:`unit_hashes` falls on the tuning side."""
+    if not 0 < fraction <= 1:
+        raise PolyGeniusError(f"The tuning fraction must be above 0 and at most 1, not {fraction}.")
+    return _shuffle(units, seed, 0) / 2.0**64 <= fraction
+
+
+def assign_folds(
+    units: np.ndarray, response: Response, folds: int, repeats: int, seed: int
+) -> np.ndarray:
+    """Each person's fold, from 1, with a row per repeat.
+
+    Units (people or families) with the same counts of cases, deaths and members are shuffled and
+    dealt out in turn, which stratifies the folds by status.
+    """
+    require_enough(response, folds)
+    distinct, unit = np.unique(units, return_inverse=True)
+    counts = [np.bincount(unit)]
+    if response.kind != "continuous":
+        counts += [np.bincount(unit, who) for who in (response.values == COMPETING, response.case)]
+    stratum = np.unique(np.ravel_multi_index(
+        [count.astype(int) for count in counts], [counts[0].max() + 1] * len(counts), order="F"
+    ), return_inverse=True)[1]  # fmt: skip
+    stratum = stratum.astype(np.min_scalar_type(stratum.max()))
+    assigned = np.empty((repeats, len(distinct)), dtype=np.int16)
+    for repeat in range(repeats):
+        shuffled = np.argsort(_shuffle(distinct, seed, repeat + 1))
+        dealt = shuffled[np.argsort(stratum[shuffled], kind="stable")]
+        assigned[repeat, dealt] = np.arange(len(distinct)) % folds + 1
+    return assigned[:, unit]
+
+
+def require_enough(response: Response, folds: int) -> None:
+    """Raise unless every fold of these tuning people can be measured."""
+    needs = {"people": (len(response), PEOPLE_PER_FOLD)}
+    if response.kind != "continuous":
+        cases = int(response.case.sum())
+        others = len(response) - cases
+        needs = {"cases": (cases, CASES_PER_FOLD), "controls": (others, CASES_PER_FOLD), **needs}
+    for who, (count, per_fold) in needs.items():
+        if count < folds * per_fold:
+            fewer = f"use {count // per_fold} folds, " if count >= 2 * per_fold else ""
+            raise PolyGeniusError(
+                f"The tuning set has {count} {who} among {len(response):,} people, and {folds} "
+                f"folds need at least {folds * per_fold}. To go on, {fewer}raise the tuning "
+                "fraction or widen the trait's definition.",
+                f"too few {who}",
+            )
+
+
+def _shuffle(hashes: np.ndarray, seed: int, stream: int) -> np.ndarray:
+    """Fresh uniform bits for each seed and stream, by the SplitMix64 finaliser."""
+    key = int.from_bytes(blake2b(f"{seed}:{stream}".encode(), digest_size=8).digest(), "little")
+    bits = hashes + np.uint64(key)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
