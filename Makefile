@@ -20,9 +20,10 @@ benchmark: $(READY)
 	$(BIN)/pip install --quiet --constraint requirements.txt comprisk scikit-learn
 	$(BIN)/python -m benchmarks
 
+# The benchmarks' peer, comprisk, needs numba below 0.66 in the same environment.
 pins:
-	uv pip compile --universal --python-version 3.11 --extra test --no-header --no-annotate \
-		pyproject.toml -o requirements.txt
+	echo "numba<0.66" | uv pip compile --quiet --universal --python-version 3.11 --extra test \
+		--constraint - --no-header --no-annotate pyproject.toml -o requirements.txt
 
 $(READY): pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv
