@@ -8,7 +8,7 @@ from typing import Any
 
 __version__ = "0.1.0"
 
-_PARTS = ("evaluate", "simulate", "visualize")
+_PARTS = ("datasets", "evaluate", "simulate", "visualize")
 _HOMES = {
     "PolyGeniusError": "errors",
     "Study": "study.study",
