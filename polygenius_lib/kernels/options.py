@@ -1,0 +1,34 @@
+"""The one place that sets numba's options."""
+
+from collections.abc import Callable
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numba
+
+from polygenius_lib.locations import cache_folder
+
+# numba notices a change only in a function's own file, so the folder is named for all of them.
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_CACHE = str(cache_folder() / "kernels" / sha256(_SOURCES).hexdigest()[:16])
+
+
+def _compiler(fastmath: set[str]) -> Callable[[Callable[..., Any]], Any]:
+    def compile_lazily(function: Callable[..., Any]) -> Any:
+        others_cache, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE
+        try:
+            options = {"nogil": True, "cache": True, "error_model": "numpy"}
+            return numba.njit(function, fastmath=fastmath, **options)
+        finally:
+            numba.config.CACHE_DIR = others_cache
+
+    return compile_lazily
+
+
+# Sums may be regrouped so that they vectorise. NaN and infinity keep their meaning.
+kernel = _compiler({"reassoc", "contract", "nsz"})
+# Operations stay in the order written, though a multiply may fuse with an add.
+ordered_kernel = _compiler({"contract", "nsz"})
+# Every element is rounded alike, wherever it falls in a vector: equal rows give equal bits.
+exact_kernel = _compiler({"nsz"})

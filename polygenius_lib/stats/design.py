@@ -1,0 +1,191 @@
+"""Covariates as standardised numbers, by rules that are learnt once and applied to anyone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from polygenius_lib.diagnostics import Diagnostic
+from polygenius_lib.errors import PolyGeniusError, require_known
+from polygenius_lib.stats import matrices
+from polygenius_lib.stats.response import Response
+
+MAX_LEVELS = 500
+# A few people in a level never seen take the reference level. More points to another coding.
+_MAX_UNSEEN = 0.01
+
+
+@dataclass(frozen=True)
+class Term:
+    """A numeric column, or the indicator of one ``level`` of a column, less ``mean`` over ``sd``."""
+
+    column: str
+    level: str | None
+    mean: float
+    sd: float
+
+    @property
+    def name(self) -> str:
+        return self.column if self.level is None else f"{self.column}={self.level}"
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """The terms of a design. ``levels`` has every level known of each categorical column."""
+
+    terms: list[Term]
+    levels: dict[str, list[str]]
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+    def apply(self, samples: pd.DataFrame) -> np.ndarray:
+        """A row per term and a column per person, NaN where the covariate is missing."""
+        require_known({term.column for term in self.terms}, samples.columns, "column")
+        design = np.empty((len(self.terms), len(samples)))
+        labels = {name: self._known_labels(samples[name]) for name in self.levels}
+        for row, term in zip(design, self.terms, strict=True):
+            if term.level is None:
+                raw = _numbers(samples[term.column])
+            else:
+                raw = np.where(
+                    labels[term.column].isna(), np.nan, labels[term.column] == term.level
+                )
+            row[:] = (raw - term.mean) / term.sd
+        return design
+
+    def _known_labels(self, column: pd.Series) -> pd.Categorical:
+        labels, known = _labels(column), self.levels[str(column.name)]
+        unseen = labels.notna() & ~labels.isin(known)
+        if unseen.sum() > _MAX_UNSEEN * len(labels):
+            raise PolyGeniusError(
+                f"The covariate {column.name!r} holds {labels[unseen][0]!r}, which the model has "
+                f"not seen. Code it as when the model was fitted: {', '.join(known[:10])}.",
+                "unknown covariate level",
+            )
+        return labels
+
+
+def complete_rows(samples: pd.DataFrame, covariates: Sequence[str]) -> np.ndarray:
+    """Who has every covariate."""
+    require_known(covariates, samples.columns, "column")
+    complete = np.ones(len(samples), dtype=bool)
+    for name in covariates:
+        column = samples[name]
+        complete &= column.notna().to_numpy() if _is_label(column) else ~np.isnan(_numbers(column))
+    return complete
+
+
+def learn_encoding(
+    samples: pd.DataFrame,
+    covariates: Sequence[str],
+    response: Response,
+    folds: np.ndarray | None = None,
+    smallest_level: int = 1,
+) -> Encoding:
+    """Learn the design from people who have every covariate.
+
+    Text becomes indicators against its commonest level. A level joins that one if it lacks cases
+    or controls, here or in a training set of ``folds``, or has under ``smallest_level`` people.
+    Constant and collinear terms are dropped. Each such change is a diagnostic.
+    """
+    require_known(covariates, samples.columns, "column")
+    terms, levels, remarks = [], {}, []
+    for name in dict.fromkeys(covariates):
+        if _is_label(samples[name]):
+            labels = _labels(samples[name])
+            levels[name] = list(labels.categories)
+            indicators, joined = _indicators(name, labels, response, folds, smallest_level)
+            remarks += joined
+        else:
+            values = _numbers(samples[name])
+            varies = len(values) and values.min() < values.max()
+            indicators = [Term(name, None, values.mean(), values.std(ddof=1))] if varies else []
+        terms += indicators
+        if not indicators:
+            message = f"Dropped the covariate {name!r}: it is constant."
+            remarks.append(Diagnostic("covariate_constant", message, analysis="covariates"))
+
+    design = Encoding(terms, levels).apply(samples)
+    gram = matrices.gram(design, np.zeros(len(samples)), np.ones(len(samples)))
+    kept = []
+    for term, is_independent in zip(terms, matrices.independent_terms(gram)[1:-1], strict=True):
+        if is_independent:
+            kept.append(term)
+        else:
+            message = f"Dropped the covariate {term.name!r}: it is collinear with those before it."
+            remarks.append(Diagnostic("covariate_collinear", message, analysis="covariates"))
+    used = {term.column for term in kept}
+    return Encoding(kept, {name: levels[name] for name in levels if name in used}, remarks)
+
+
+def _indicators(
+    name: str, labels: pd.Categorical, response: Response, folds: np.ndarray | None, smallest: int
+) -> tuple[list[Term], list[Diagnostic]]:
+    codes, names = labels.codes.astype(np.intp), labels.categories
+    sizes = np.bincount(codes, minlength=len(names))
+    if np.count_nonzero(sizes) > MAX_LEVELS:
+        raise PolyGeniusError(
+            f"The covariate {name!r} has {np.count_nonzero(sizes):,} levels, and the limit is "
+            f"{MAX_LEVELS}. If it is a number, store it as one; otherwise group its levels.",
+            "a covariate has too many levels",
+        )
+    sound = sizes >= smallest
+    if response.kind != "continuous":
+        for who in (response.case, ~response.case):
+            sound &= (
+                _fewest_in_training(
+                    codes[who], len(names), None if folds is None else folds[:, who]
+                )
+                > 0
+            )
+    if not sound.any():
+        return [], []
+    reference = int(np.argmax(np.where(sound, sizes, -1)))
+    lacks = "people" if response.kind == "continuous" else "cases or controls"
+    joined = [
+        Diagnostic(
+            "level_merged",
+            f"The level {names[level]!r} of {name!r} has too few {lacks} to fit, and joins "
+            f"{names[reference]!r}.",
+            analysis="covariates",
+        )
+        for level in np.flatnonzero(~sound & (sizes > 0))
+    ]
+    sound[reference] = False
+    shares = sizes / len(codes)
+    spreads = np.sqrt(shares * (1 - shares))
+    return [Term(name, names[k], shares[k], spreads[k]) for k in np.flatnonzero(sound)], joined
+
+
+def _fewest_in_training(codes: np.ndarray, levels: int, folds: np.ndarray | None) -> np.ndarray:
+    """For each level, its smallest count in any training set."""
+    totals = np.bincount(codes, minlength=levels)
+    if folds is None or not len(codes):
+        return totals
+    width = int(folds.max()) + 1
+    tested = [np.bincount(codes * width + fold, minlength=levels * width) for fold in folds]
+    return totals - np.reshape(tested, (len(folds), levels, width)).max(axis=(0, 2))
+
+
+def _is_label(column: pd.Series) -> bool:
+    return pd.api.types.is_bool_dtype(column) or not pd.api.types.is_numeric_dtype(column)
+
+
+def _labels(column: pd.Series) -> pd.Categorical:
+    """The column with text for levels, in sorted order, and 6.0 spelt as 6."""
+    coded = pd.Categorical(column)
+    names = [
+        f"{x:.0f}" if isinstance(x, float) and x % 1 == 0 else str(x) for x in coded.categories
+    ]
+    distinct, position = np.unique(np.array(names, dtype=object), return_inverse=True)
+    return pd.Categorical.from_codes(np.append(position, -1)[coded.codes], distinct)
+
+
+def _numbers(column: pd.Series) -> np.ndarray:
+    if not pd.api.types.is_numeric_dtype(column):
+        raise PolyGeniusError(
+            f"{column.name!r} must be numeric, as it was when the model was fitted. Convert it.",
+            "a covariate is not numeric",
+        )
+    values = column.to_numpy(dtype=float, na_value=np.nan)
+    return np.where(np.isfinite(values), values, np.nan)

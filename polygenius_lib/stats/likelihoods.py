@@ -1,0 +1,144 @@
+"""The three likelihoods behind one interface, so that one solver serves them all."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from polygenius_lib.kernels import fine_gray, logistic
+from polygenius_lib.stats import matrices
+from polygenius_lib.stats.response import Response
+from polygenius_lib.stats.survival import risk_sets, times_of
+
+
+class Likelihood(ABC):
+    """A log-likelihood, as a function of each person's linear predictor: their risk."""
+
+    name: str
+    intercept: float | None  # where a fit starts; None if the model has none
+    unit = 1.0  # the size of a coefficient that counts as large
+
+    @abstractmethod
+    def value(self, risk: np.ndarray) -> float: ...
+
+    @abstractmethod
+    def to_residuals(self, risk: np.ndarray) -> None:
+        """Replace each risk by the log-likelihood's derivative with respect to it."""
+
+    @abstractmethod
+    def weights(self, risk: np.ndarray) -> np.ndarray:
+        """Each person's weight in the information."""
+
+    def information(self, design: np.ndarray, score: np.ndarray, risk: np.ndarray) -> np.ndarray:
+        return matrices.gram(design, score, self.weights(risk))
+
+    def gradients(
+        self, design: np.ndarray, scores: np.ndarray, coefficients: np.ndarray
+    ) -> np.ndarray:
+        work = matrices.predict(design, scores, coefficients)
+        for risk in work:
+            self.to_residuals(risk)
+        return matrices.project(design, scores, work)
+
+    def residuals(self, risk: np.ndarray) -> np.ndarray:
+        work = np.array(risk, dtype=float)
+        self.to_residuals(work)
+        return work
+
+
+class Logistic(Likelihood):
+    name = "logistic"
+
+    def __init__(self, response: Response) -> None:
+        self._case = response.case.astype(float)
+        cases = self._case.sum()
+        self.intercept = float(np.log((cases + 0.5) / (len(response) - cases + 0.5)))
+
+    def value(self, risk: np.ndarray) -> float:
+        softplus = np.maximum(risk, 0) + np.log1p(np.exp(-np.abs(risk)))
+        return float(self._case @ risk - softplus.sum())
+
+    def to_residuals(self, risk: np.ndarray) -> None:
+        logistic.to_residuals(risk, self._case)
+
+    def weights(self, risk: np.ndarray) -> np.ndarray:
+        size = np.abs(self.residuals(risk))
+        return size * (1 - size)
+
+    def gradients(
+        self, design: np.ndarray, scores: np.ndarray, coefficients: np.ndarray
+    ) -> np.ndarray:
+        totals = np.zeros(coefficients.shape)
+        logistic.gradients(design, scores, coefficients, self._case, totals)
+        return totals
+
+
+class FineGray(Likelihood):
+    """Efron's partial likelihood on Fine-Gray risk sets, for people in time order."""
+
+    name = "fine_gray"
+    intercept = None
+
+    def __init__(self, ordered: Response) -> None:
+        self._sets = risk_sets(ordered)
+        self._cases = np.flatnonzero(ordered.case)
+        self._case_times = times_of(ordered)[self._cases]
+
+    def _sums(self, values: np.ndarray) -> np.ndarray:
+        sums = np.empty(len(self._cases))
+        fine_gray.efron_sums(values, self._sets, sums)
+        return sums
+
+    def value(self, risk: np.ndarray) -> float:
+        return float(risk[self._cases].sum() - np.log(self._sums(np.exp(risk))).sum())
+
+    def to_residuals(self, risk: np.ndarray) -> None:
+        fine_gray.to_residuals(risk, self._sets, np.empty(len(self._cases)))
+
+    def weights(self, risk: np.ndarray) -> np.ndarray:
+        expected = -self.residuals(risk)
+        expected[self._cases] += 1
+        return expected
+
+    def information(self, design: np.ndarray, score: np.ndarray, risk: np.ndarray) -> np.ndarray:
+        ratio = np.exp(risk)
+        sums = np.array([self._sums(ratio), *(self._sums(ratio * x) for x in (*design, score))])
+        means = sums / sums[0]
+        return super().information(design, score, risk) - means @ means.T
+
+    def baseline_hazard(self, risk: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """The cumulative hazard at ``times`` of someone whose risk is 0."""
+        hazard = np.append(0, np.cumsum(1 / self._sums(np.exp(risk))))
+        return hazard[np.searchsorted(self._case_times, times, side="right")]
+
+
+class Linear(Likelihood):
+    """Least squares, in units of the outcome's variance."""
+
+    name = "linear"
+
+    def __init__(self, response: Response) -> None:
+        self._values = response.values
+        self.intercept = float(self._values.mean())
+        self.unit = float(self._values.std()) or 1.0
+
+    def value(self, risk: np.ndarray) -> float:
+        return float(-np.sum((self._values - risk) ** 2) / (2 * self.unit**2))
+
+    def to_residuals(self, risk: np.ndarray) -> None:
+        np.subtract(self._values, risk, out=risk)
+        risk /= self.unit**2
+
+    def weights(self, risk: np.ndarray) -> np.ndarray:
+        return np.full(len(risk), self.unit**-2)
+
+
+def likelihood_of(ordered: Response) -> Likelihood:
+    """The likelihood of this kind of response. A dated one must be in time order."""
+    kinds = {"dated": FineGray, "binary": Logistic, "continuous": Linear}
+    return kinds[ordered.kind](ordered)
+
+
+def likelihoods_of(ordered: Response) -> list[Likelihood]:
+    """Every model of a trait, the main one first: a dated trait has a logistic one too."""
+    binary = [Logistic(ordered)] if ordered.kind == "dated" else []
+    return [*binary, likelihood_of(ordered)]

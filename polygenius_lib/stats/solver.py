@@ -1,0 +1,238 @@
+"""Maximum likelihood for the covariates alone, and for the covariates with each of many scores.
+
+Quasi-Newton steps from a nearby answer do nearly all of the work, since they need only gradients.
+Whatever they leave goes to damped Newton from scratch, which alone may declare a failure. So a
+start changes the time taken and never the answer.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from polygenius_lib.stats import matrices
+from polygenius_lib.stats.likelihoods import Likelihood
+
+TOLERANCE = 1e-9  # on a standardised coefficient
+_QUASI_NEWTON_STEPS = 25
+_NEWTON_STEPS = 100
+_HALVINGS = 40
+_VANISHED = 1e-9  # of the information at the start, in some direction
+
+SEPARATED = "separated"
+COLLINEAR = "collinear"
+NOT_CONVERGED = "not_converged"
+FAILURES = {
+    SEPARATED: "the terms separate cases from controls, so a coefficient is infinite",
+    COLLINEAR: "a term is constant or repeats the others, so its coefficient is unknown",
+    NOT_CONVERGED: "the fit did not converge",
+}
+
+
+class Solution(NamedTuple):
+    """Coefficients and their information. After a failure both are NaN."""
+
+    coefficients: np.ndarray
+    information: np.ndarray
+    failure: str | None = None
+
+
+def quasi_newton(
+    gradients: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    starts: np.ndarray,
+    inverses: np.ndarray,
+    tolerance: float = TOLERANCE,
+    steps: int = _QUASI_NEWTON_STEPS,
+) -> np.ndarray:
+    """BFGS for several models at once; NaN for each that does not settle.
+
+    ``gradients(models, coefficients)`` is asked only about the models that still move, and
+    ``inverses`` approximates each one's inverse information. No model affects another.
+    """
+    answers = np.full(starts.shape, np.nan)
+    models, at, inverse = np.arange(len(starts)), starts, inverses
+    step = last_gradient = np.full(starts.shape, np.nan)
+    for taken in range(steps):
+        if not len(models):
+            break
+        gradient = gradients(models, at)
+        with np.errstate(all="ignore"):
+            if taken:
+                inverse = _bfgs_update(inverse, step, last_gradient - gradient)
+            last_size = np.abs(step).max(axis=1)
+            step = (inverse * gradient[:, None, :]).sum(axis=2)
+            size = np.abs(step).max(axis=1)
+            # Steps shrink geometrically, which tells how far the next one would go.
+            next_size = size * np.clip(np.nan_to_num(size / last_size, nan=1), 0.01, 1)
+        at, last_gradient = at + step, gradient
+        settled = next_size < tolerance
+        answers[models[settled]] = at[settled]
+        moving = ~settled & np.isfinite(size)
+        models, at, inverse, step, last_gradient = (
+            each[moving] for each in (models, at, inverse, step, last_gradient)
+        )
+    return answers
+
+
+def _bfgs_update(inverse: np.ndarray, step: np.ndarray, change: np.ndarray) -> np.ndarray:
+    curvature = (step * change).sum(axis=1)[:, None]
+    pulled = (inverse * change[:, None, :]).sum(axis=2) / curvature
+    half = (1 + (pulled * change).sum(axis=1)[:, None]) * step / (2 * curvature) - pulled
+    outer = step[:, :, None] * half[:, None, :]
+    return inverse + outer + outer.transpose(0, 2, 1)
+
+
+class Problem:
+    """One likelihood and one design, to which scores can be added one at a time.
+
+    A covariate that is constant or collinear among these people has coefficient 0.
+    """
+
+    def __init__(
+        self, likelihood: Likelihood, design: np.ndarray, gram: np.ndarray | None = None
+    ) -> None:
+        self.likelihood, self.design = likelihood, design
+        self._no_score = matrices.no_score(design.shape[1])
+        if gram is None:
+            gram = matrices.gram(design, self._no_score[0], np.ones(design.shape[1]))
+        self.gram = gram
+        self._independent = matrices.independent_terms(gram)
+        self._gram_inverse = matrices.inverse_on(gram, self._independent)
+        self.free = self._independent.copy()
+        self.free[0] = likelihood.intercept is not None
+        self.free_with_score = np.append(self.free[:-1], True)
+
+    def fit_base(self, near: Solution | None = None, share: float = 1.0) -> Solution:
+        """The model with no score. ``near`` is its fit to people of whom these are a ``share``."""
+        if near is not None and near.failure is None:
+            start, information = near.coefficients[None], share * near.information[None]
+            [answer] = self._refine(self._no_score, start, information, self.free)
+            if not np.isnan(answer[0]):
+                return self.with_information(self._no_score[0], answer)
+        return self._newton(self._no_score[0], self.free)
+
+    def regress(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each score's slopes on the covariates, and the sum of squares that they leave.
+
+        That sum is NaN for a score that is constant or collinear here.
+        """
+        products = matrices.project(self.design, scores, scores)
+        slopes = (self._gram_inverse * products[:, None, :]).sum(axis=2)
+        left = products[:, -1] - (slopes * products).sum(axis=1)
+        least = matrices.COLLINEAR * np.maximum(products[:, -1], scores.shape[1])
+        return slopes, np.where(left > least, left, np.nan)
+
+    def starts_from_base(
+        self, base: Solution, slopes: np.ndarray, left: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Starts and rough informations for scores about which only :meth:`regress` is known."""
+        weight = self.mean_weight(base)
+        to_base = np.eye(slopes.shape[1]) + slopes[:, :, None] * np.eye(slopes.shape[1])[-1]
+        to_base[:, -1, -1] = 0
+        informations = to_base.transpose(0, 2, 1) @ base.information @ to_base
+        informations[:, -1, -1] += weight * left
+        return np.tile(base.coefficients, (len(slopes), 1)), informations
+
+    def mean_weight(self, base: Solution) -> float:
+        """The information that one person gives about a standardised term."""
+        if base.failure:
+            return np.nan
+        return float(
+            self.likelihood.weights(self.risk(self._no_score[0], base.coefficients)).mean()
+        )
+
+    def fit_scores(
+        self,
+        scores: np.ndarray,
+        starts: np.ndarray,
+        informations: np.ndarray,
+        usable: np.ndarray,
+        base: Solution,
+    ) -> tuple[np.ndarray, list[str | None]]:
+        """Each score's coefficients (NaN if its fit fails), and why it failed."""
+        if base.failure == SEPARATED:  # then so is every model that contains it
+            return np.full(starts.shape, np.nan), [SEPARATED] * len(scores)
+        starts = np.where(usable[:, None], starts, np.nan)
+        answers = self._refine(scores, starts, informations, self.free_with_score)
+        failures: list[str | None] = [None if each else COLLINEAR for each in usable]
+        for m in np.flatnonzero(usable & np.isnan(answers[:, 0])):
+            answers[m], _, failures[m] = self._newton(scores[m], self.free_with_score)
+        return answers, failures
+
+    def risk(self, score: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+        return matrices.predict(self.design, score[None], coefficients[None])[0]
+
+    def with_information(self, score: np.ndarray, coefficients: np.ndarray) -> Solution:
+        risk = self.risk(score, coefficients)
+        return Solution(coefficients, self.likelihood.information(self.design, score, risk))
+
+    def failed(self, failure: str) -> Solution:
+        terms = len(self.free)
+        return Solution(np.full(terms, np.nan), np.full((terms, terms), np.nan), failure)
+
+    def _refine(
+        self, scores: np.ndarray, starts: np.ndarray, informations: np.ndarray, free: np.ndarray
+    ) -> np.ndarray:
+        answers = np.full(starts.shape, np.nan)
+        ready = np.flatnonzero(np.isfinite(starts.sum(axis=1) + informations.sum(axis=(1, 2))))
+        block = informations[ready][(..., *np.ix_(free, free))]
+        ready = ready[(np.linalg.eigvalsh(block) > 0).all(axis=1)]
+
+        def gradients(models: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+            if len(models) == len(scores):
+                return self.likelihood.gradients(self.design, scores, coefficients)
+            return self.likelihood.gradients(self.design, scores[ready[models]], coefficients)
+
+        answers[ready] = quasi_newton(
+            gradients,
+            np.where(free, starts[ready], 0.0),
+            matrices.inverse_on(informations[ready], free),
+            TOLERANCE * self.likelihood.unit,
+        )
+        return answers
+
+    def _newton(self, score: np.ndarray, free: np.ndarray) -> Solution:
+        likelihood, block = self.likelihood, np.ix_(free, free)
+        at = np.zeros(len(free))
+        at[0] = likelihood.intercept or 0.0
+        solution = self.with_information(score, at)
+        if not free.any():
+            return solution
+        sizes, directions = np.linalg.eigh(solution.information[block])
+        if not sizes[0] > 1e-14 * sizes[-1] > 0:
+            return self.failed(COLLINEAR)
+        whiten = directions / np.sqrt(sizes)
+
+        value = likelihood.value(self.risk(score, at))
+        for _ in range(_NEWTON_STEPS):
+            gradient = likelihood.gradients(self.design, score[None], at[None])[0]
+            step = matrices.inverse_on(solution.information, free) @ gradient
+            # Nearly collinear terms jitter for ever, but the risks that they give do settle.
+            if np.sqrt(np.mean(self.risk(score, step) ** 2)) < TOLERANCE * likelihood.unit:
+                return solution._replace(coefficients=at + step)
+            for _ in range(_HALVINGS):
+                with np.errstate(all="ignore"):
+                    reached = likelihood.value(self.risk(score, at + step))
+                if np.isfinite(reached) and reached >= value - 1e-9 * (1 + abs(value)):
+                    break
+                step /= 2
+            else:
+                break
+            at, value = at + step, reached
+            with np.errstate(all="ignore"):
+                solution = self.with_information(score, at)
+                relative = whiten.T @ solution.information[block] @ whiten
+            if not np.isfinite(relative).all() or np.linalg.eigvalsh(relative)[0] < _VANISHED:
+                return self.failed(SEPARATED)
+        return self.failed(NOT_CONVERGED)
+
+
+def solve_each(problem: Problem, base: Solution, scores: np.ndarray) -> list[Solution]:
+    """Each score's model with its exact information, starting from the base model."""
+    slopes, left = problem.regress(scores)
+    starts, informations = problem.starts_from_base(base, slopes, left)
+    answers, failures = problem.fit_scores(scores, starts, informations, ~np.isnan(left), base)
+    return [
+        problem.failed(failure) if failure else problem.with_information(score, answer)
+        for score, answer, failure in zip(scores, answers, failures, strict=True)
+    ]

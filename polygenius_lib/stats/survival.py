@@ -1,0 +1,100 @@
+"""Censoring weights, risk sets and incidence under competing death."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from polygenius_lib.kernels import incidence
+from polygenius_lib.kernels.fine_gray import RiskSets
+from polygenius_lib.stats.response import CENSORED, COMPETING, Response
+
+GRID_POINTS = 10
+
+
+class Predicted(NamedTuple):
+    """Predicted incidence, with a row per group and a column per time."""
+
+    mean: np.ndarray
+    sd: np.ndarray
+
+
+def time_grid(horizon: float) -> np.ndarray:
+    """Tenths of the horizon. Curves are kept on these, since their steps would date people."""
+    return np.linspace(0, horizon, GRID_POINTS + 1)[1:]
+
+
+def times_of(response: Response) -> np.ndarray:
+    assert response.time is not None, "only a dated response has times"
+    return response.time
+
+
+def time_order(response: Response) -> np.ndarray:
+    """The order of time. At a tie, diagnoses come first, then deaths, then censorings."""
+    time, rank = times_of(response), np.where(response.values == CENSORED, 3, response.values)
+    if np.all((time[1:] > time[:-1]) | ((time[1:] == time[:-1]) & (rank[1:] >= rank[:-1]))):
+        return np.arange(len(time))
+    return np.lexsort((rank, time))
+
+
+def censoring_before(response: Response, times: np.ndarray | None = None) -> np.ndarray:
+    """G(t−), the Kaplan-Meier curve of censoring just before ``times`` or each person's own."""
+    ordered = response[time_order(response)]
+    wanted = times_of(response) if times is None else times
+    return _uncensored(ordered)[np.searchsorted(times_of(ordered), wanted)]
+
+
+def risk_sets(ordered: Response) -> RiskSets:
+    """The Fine-Gray risk sets of people who are in :func:`time_order`."""
+    cases, dead = np.flatnonzero(ordered.case), np.flatnonzero(ordered.values == COMPETING)
+    _, starts, diagnosed = np.unique(
+        times_of(ordered)[cases], return_index=True, return_counts=True
+    )
+    first, uncensored = np.append(cases[starts], len(ordered)), _uncensored(ordered)
+    deaths_before = np.searchsorted(dead, first)
+    return RiskSets(
+        first, diagnosed, uncensored[first[:-1]], deaths_before, dead, 1 / uncensored[dead]
+    )
+
+
+def predicted_incidence(
+    risk: np.ndarray, groups: np.ndarray, hazards: np.ndarray, sizes: np.ndarray | None = None
+) -> Predicted:
+    """Each group's mean and SD of 1 − exp(−H·exp(risk)), for each baseline hazard H."""
+    sizes = np.bincount(groups) if sizes is None else sizes
+    sums = np.empty((2, len(sizes), len(hazards)))
+    incidence.predicted_moments(risk, _small(groups), sizes, hazards, sums)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean = sums[0] / sizes[:, None]
+        variance = np.maximum(sums[1] - sums[0] * mean, 0) / (sizes[:, None] - 1)
+    return Predicted(mean, np.sqrt(variance))
+
+
+class Observer:
+    """Aalen-Johansen incidence at fixed ``times``, for any grouping of people in time order."""
+
+    def __init__(self, ordered: Response, times: np.ndarray) -> None:
+        self._status = ordered.values.astype(np.uint8)
+        self._stops = np.searchsorted(times_of(ordered), times, side="right")
+
+    def incidence(self, groups: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        observed = np.empty((len(sizes), len(self._stops)))
+        incidence.aalen_johansen(self._status, _small(groups), sizes, self._stops, observed)
+        observed[sizes == 0] = np.nan
+        return observed
+
+
+def observed_incidence(response: Response, groups: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Aalen-Johansen incidence, with a row per group (0, 1, …) and a column per time."""
+    order, ascending = time_order(response), np.argsort(times)
+    observer = Observer(response[order], np.asarray(times)[ascending])
+    return observer.incidence(groups[order], np.bincount(groups))[:, np.argsort(ascending)]
+
+
+def _uncensored(ordered: Response) -> np.ndarray:
+    """The chance of being uncensored after the first 0, 1, … people have left."""
+    at_risk = np.arange(len(ordered), 0, -1)
+    return np.append(1.0, np.cumprod(1 - (ordered.values == CENSORED) / at_risk))
+
+
+def _small(groups: np.ndarray) -> np.ndarray:
+    return groups.astype(np.uint16, copy=False)
