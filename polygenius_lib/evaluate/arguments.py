@@ -1,0 +1,91 @@
+"""The arguments that the evaluations share, read and checked once."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+
+import numpy as np
+
+from polygenius_lib.errors import PolyGeniusError, require_known
+from polygenius_lib.stats.response import Response
+from polygenius_lib.study.outcomes import Outcome, Surv, as_outcome
+
+OneOutcome = str | Outcome | Surv
+Outcomes = OneOutcome | Sequence[OneOutcome] | Mapping[str, OneOutcome]
+Names = str | Iterable[str] | None
+Reference = str | Mapping[str, str | None] | None
+Seed = int | np.random.Generator | None
+
+# The first metric of each kind is its default.
+METRICS = {
+    "binary": ("auc", "r2_liability"),
+    "continuous": ("r_squared",),
+    "dated": ("concordance",),
+}
+
+
+def as_names(given: Names) -> list[str]:
+    """None, one name or several, as a list with no repeats."""
+    if given is None:
+        return []
+    is_one = isinstance(given, str) or not isinstance(given, Iterable)
+    return list(dict.fromkeys([given] if is_one else given))  # type: ignore[list-item]
+
+
+def label_outcomes(outcomes: Outcomes) -> dict[str, Outcome | Surv]:
+    """Each outcome by its label: its key in a dict, or else its column or expression."""
+    if isinstance(outcomes, Mapping):
+        given = list(outcomes.values())
+    else:
+        given = list(outcomes) if isinstance(outcomes, list | tuple) else [outcomes]
+    if not given or not all(isinstance(each, OneOutcome) for each in given):
+        raise PolyGeniusError(
+            "`outcomes` must be a column name, an expression, an outcome(...) or a surv(...), or "
+            "a list or dict of one or more of these."
+        )
+    described = [as_outcome(each) for each in given]
+    keys = outcomes if isinstance(outcomes, Mapping) else [each.label for each in described]
+    labels = [str(key) for key in keys]
+    for label in labels:
+        if labels.count(label) > 1:
+            raise PolyGeniusError(
+                f"Two outcomes have the label {label!r}. Give them in a dict, with a key each."
+            )
+    return dict(zip(labels, described, strict=True))
+
+
+def choose_metrics(
+    metric: Names, responses: Mapping[str, Response], kinds: Iterable[str] = METRICS
+) -> dict[str, str]:
+    """The metric of each outcome, by label. R's spellings, with dots, are read too."""
+    asked = as_names([str(name).lower().replace(".", "_") for name in as_names(metric)])
+    require_known(asked, [name for kind in kinds for name in METRICS[kind]], "metric")
+    by_kind = {}
+    for kind, known in METRICS.items():
+        named = [name for name in asked if name in known]
+        if len(named) > 1:
+            raise PolyGeniusError(
+                f"Give at most one metric for {kind} outcomes, not both {' and '.join(named)}."
+            )
+        by_kind[kind] = (named or known)[0]
+    for label, response in responses.items():
+        if by_kind[response.kind] == "r2_liability" and response.prevalence is None:
+            raise PolyGeniusError(
+                f"The metric r2_liability needs the population prevalence of {label!r}. Give it "
+                "as outcome(column, prevalence=...)."
+            )
+    return {label: by_kind[response.kind] for label, response in responses.items()}
+
+
+def require_count(value: object, name: str, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise PolyGeniusError(f"`{name}` must be a whole number, {least} or more, not {value!r}.")
+
+
+def draw_seed(rng: Seed) -> int:
+    """One number from which every resample follows."""
+    try:
+        return int(np.random.default_rng(rng).integers(2**63))
+    except (TypeError, ValueError) as error:
+        raise PolyGeniusError(
+            f"`rng` must be a seed (a whole number, 0 or more) or a NumPy generator, not {rng!r}."
+        ) from error

@@ -1,0 +1,73 @@
+"""P-values, and the intervals for which the estimate ± z·SE would not do."""
+
+import numpy as np
+from scipy import special
+
+from polygenius_lib.stats.intervals import normal_interval
+from polygenius_lib.stats.metrics import Estimate
+
+Interval = tuple[float, float]
+
+
+def normal_p_value(estimate: float, se: float) -> float:
+    """Two-sided, against a true value of 0."""
+    return float(2 * special.ndtr(-abs(estimate / se))) if se > 0 else np.nan
+
+
+def t_p_value(estimate: float, se: float, degrees: int) -> float:
+    """Two-sided, against a true value of 0."""
+    return float(2 * special.stdtr(degrees, -abs(np.divide(estimate, se))))
+
+
+def likelihood_ratio_p_value(gain: float) -> float:
+    """The test of one more term, which raised the log-likelihood by ``gain``."""
+    return float(special.chdtrc(1, 2 * np.maximum(gain, 0)))
+
+
+def t_interval(estimate: float, se: float, degrees: int, conf_level: float) -> Interval:
+    margin = special.stdtrit(degrees, 0.5 + conf_level / 2) * se
+    return estimate - margin, estimate + margin
+
+
+def wilson_interval(share: float, people: float, conf_level: float) -> Interval:
+    """Wilson's interval for a proportion, which holds up with few cases or none."""
+    pull = special.ndtri(0.5 + conf_level / 2) ** 2 / people
+    margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    lower, upper = (share + pull / 2 + np.array([-margin, margin])) / (1 + pull)
+    return np.clip(lower, 0, share), np.clip(upper, share, 1)
+
+
+def correlation_interval(pearson: np.ndarray, people: np.ndarray, conf_level: float) -> np.ndarray:
+    """Fisher's interval, with the lower bounds first."""
+    se = 1 / np.sqrt(np.where(people > 3, people - 3, np.nan))
+    return np.tanh(normal_interval(np.arctanh(pearson), se, conf_level))
+
+
+def r_squared_interval(fitted: Estimate, conf_level: float, terms: int = 1) -> Interval:
+    """For the R² of a model with so many terms, measured on the people who fitted it.
+
+    A small R² is skewed and its error shrinks with it. Its square root has neither fault.
+    """
+    root = np.sqrt(np.maximum(fitted.estimate, 0))
+    lower, upper = _without_optimism(root, fitted.se / (2 * root), terms, conf_level) ** 2
+    return np.minimum(lower, fitted.estimate), np.maximum(np.minimum(upper, 1), fitted.estimate)
+
+
+def fitted_auc_interval(fitted: Estimate, conf_level: float, terms: int) -> Interval:
+    """Likewise for an AUC or a concordance, whose probit is a distance between the classes."""
+    probit = special.ndtri(fitted.estimate)
+    se = fitted.se * np.sqrt(2 * np.pi) * np.exp(probit**2 / 2)
+    lower, upper = special.ndtr(_without_optimism(probit, se, terms, conf_level))
+    return np.minimum(lower, fitted.estimate), np.maximum(upper, fitted.estimate)
+
+
+def _without_optimism(length: float, se: float, terms: int, conf_level: float) -> np.ndarray:
+    """Bounds for the true length of a vector of effects, each estimated with this error.
+
+    The squared length over se² is a noncentral chi-square. So each term after the first adds
+    about se² to the squared length by chance, and makes the length a little steadier.
+    """
+    by_chance = (terms - 1) * se**2
+    steadier = np.sqrt(1 - by_chance / (2 * np.maximum(length**2, terms * se**2)))
+    bounds = np.maximum(normal_interval(length, se * steadier, conf_level), 0)
+    return np.sqrt(np.maximum(bounds**2 - by_chance, 0))
