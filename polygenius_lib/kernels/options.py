@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from filelock import FileLock
+from numba.core.compiler_lock import global_compiler_lock
 
 from polygenius_lib.locations import cache_folder
 
@@ -19,9 +21,19 @@ def _compiler(fastmath: set[str]) -> Callable[[Callable[..., Any]], Any]:
         others_cache, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE
         try:
             options = {"nogil": True, "cache": True, "error_model": "numpy"}
-            return numba.njit(function, fastmath=fastmath, **options)
+            dispatcher = numba.njit(function, fastmath=fastmath, **options)
         finally:
             numba.config.CACHE_DIR = others_cache
+        compile_for = dispatcher.compile
+
+        # Of two processes that start cold, one compiles and the other waits and loads.
+        @global_compiler_lock
+        def compile_once(signature: Any) -> Any:
+            with FileLock(f"{_CACHE}/{function.__module__}.{function.__name__}.lock"):
+                return compile_for(signature)
+
+        dispatcher.compile = compile_once
+        return dispatcher
 
     return compile_lazily
 

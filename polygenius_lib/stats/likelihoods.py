@@ -110,6 +110,13 @@ class FineGray(Likelihood):
         hazard = np.append(0, np.cumsum(1 / self._sums(np.exp(risk))))
         return hazard[np.searchsorted(self._case_times, times, side="right")]
 
+    def baseline_hazards(
+        self, design: np.ndarray, scores: np.ndarray, coefficients: np.ndarray, times: np.ndarray
+    ) -> np.ndarray:
+        """:meth:`baseline_hazard` of each score's model."""
+        risks = matrices.predict(design, scores, coefficients)
+        return np.array([self.baseline_hazard(risk, times) for risk in risks])
+
 
 class Linear(Likelihood):
     """Least squares, in units of the outcome's variance."""

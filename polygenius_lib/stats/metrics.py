@@ -9,7 +9,6 @@ from polygenius_lib.kernels.concordance import concordant_weights
 from polygenius_lib.stats.response import Response
 from polygenius_lib.stats.survival import risk_sets, time_order
 
-GROUPS = ("low", "mid", "high")
 LOW, MID, HIGH = range(3)
 
 

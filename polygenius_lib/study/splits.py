@@ -7,8 +7,10 @@ import pandas as pd
 
 from polygenius_lib.errors import PolyGeniusError, require_known
 from polygenius_lib.stats.response import COMPETING, Response
+from polygenius_lib.study.outcomes import Outcome, Surv, as_outcome
 from polygenius_lib.study.study import Study, ids_as_text
 
+MAX_FOLDS, MAX_REPEATS = 100, 1000
 CASES_PER_FOLD = 2  # the fewest for which DeLong's variance exists
 PEOPLE_PER_FOLD = 10  # leaves two people in each outer risk group
 
@@ -23,6 +25,26 @@ def split(
     """
     tunes = is_tuning(unit_hashes(study.samples, family), fraction, seed)
     return study.subset(tunes), study.subset(~tunes)
+
+
+def folds_of(
+    study: Study,
+    outcome: str | Outcome | Surv,
+    *,
+    folds: int = 3,
+    repeats: int = 10,
+    seed: int = 1,
+    family: str | None = None,
+) -> pd.DataFrame:
+    """Each person's fold in each repeat, as the columns ``fold_1``, ``fold_2``, ….
+
+    These are the folds that ``tune`` uses, provided that it has nobody to leave out.
+    """
+    response = as_outcome(outcome).resolve(study.samples)
+    units = unit_hashes(study.samples, family)[response.known]
+    assigned = assign_folds(units, response[response.known], folds, repeats, seed)
+    names = [f"fold_{repeat + 1}" for repeat in range(repeats)]
+    return pd.DataFrame(assigned.T, index=study.samples.index[response.known], columns=names)
 
 
 def unit_hashes(samples: pd.DataFrame, family: str | None = None) -> np.ndarray:
@@ -50,15 +72,24 @@ def assign_folds(
     Units (people or families) with the same counts of cases, deaths and members are shuffled and
     dealt out in turn, which stratifies the folds by status.
     """
+    if not (2 <= folds <= MAX_FOLDS and 1 <= repeats <= MAX_REPEATS):
+        raise PolyGeniusError(
+            f"Use 2 to {MAX_FOLDS} folds and 1 to {MAX_REPEATS} repeats, not {folds} and {repeats}."
+        )
     require_enough(response, folds)
     distinct, unit = np.unique(units, return_inverse=True)
-    counts = [np.bincount(unit)]
+    if len(distinct) < folds:
+        raise PolyGeniusError(
+            f"{folds} folds need as many families, and there are {len(distinct)}. Leave the "
+            "family empty for someone with no relative.",
+            "too few families",
+        )
+    makeup = np.bincount(unit).astype(float)
     if response.kind != "continuous":
-        counts += [np.bincount(unit, who) for who in (response.values == COMPETING, response.case)]
-    stratum = np.unique(np.ravel_multi_index(
-        [count.astype(int) for count in counts], [counts[0].max() + 1] * len(counts), order="F"
-    ), return_inverse=True)[1]  # fmt: skip
-    stratum = stratum.astype(np.min_scalar_type(stratum.max()))
+        width = makeup.max() + 1
+        makeup += width * np.bincount(unit, (response.values == COMPETING) + width * response.case)
+    kinds, stratum = np.unique(makeup, return_inverse=True)
+    stratum = stratum.astype(np.min_scalar_type(len(kinds)))  # small integers sort by radix
     assigned = np.empty((repeats, len(distinct)), dtype=np.int16)
     for repeat in range(repeats):
         shuffled = np.argsort(_shuffle(distinct, seed, repeat + 1))

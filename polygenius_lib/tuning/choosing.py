@@ -1,0 +1,151 @@
+"""How sure is the choice, and what will the winner really achieve?"""
+
+from dataclasses import dataclass
+from html import escape
+from statistics import NormalDist
+
+import numpy as np
+import pandas as pd
+
+from polygenius_lib.stats.intervals import normal_interval
+from polygenius_lib.stats.names import BASE, ENSEMBLE, is_ratio
+from polygenius_lib.stats.threads import single_threaded_blas
+from polygenius_lib.tuning.tuned import Tuned
+
+ALPHA = 0.05
+DRAWS = 10_000
+
+
+@dataclass(frozen=True, repr=False)
+class Choice:
+    """The result of :func:`choice`. For a ratio, gaps and gains are differences of logs.
+
+    Attributes
+    ----------
+    selection
+        ``model, gap, lower, upper, chance_best, tied``, with ``base`` as a row. ``gap`` is the
+        recommended score's criterion less the model's.
+    gains
+        ``model, gain, lower, upper``: each model's criterion less that of ``base``.
+    expected
+        ``metric, naive, corrected, lower, upper``, for the winner's criterion and for its gain.
+    blend
+        ``estimate, lower, upper`` of the ensemble's criterion less the recommended score's, if any.
+    """
+
+    recommended: str
+    selection: pd.DataFrame
+    gains: pd.DataFrame
+    expected: pd.DataFrame
+    blend: pd.Series | None
+
+    @property
+    def tied(self) -> list[str]:
+        """The scores that cannot be told from the best, the highest first."""
+        names = self.selection.loc[self.selection["tied"], "model"]
+        return [name for name in names if name != BASE]
+
+    @property
+    def helps(self) -> bool:
+        """Whether any score is shown to beat the covariates alone."""
+        base = self.selection[self.selection["model"] == BASE]
+        return bool(base["gap"].notna().all() and not base["tied"].any())
+
+    def __repr__(self) -> str:
+        verdict = "" if self.helps else " No score is shown to help."
+        return (
+            f"{self.recommended} is the highest; scores tied for best: {len(self.tied)}.{verdict}"
+        )
+
+    def _repr_html_(self) -> str:
+        return f"<p>{escape(repr(self))}</p>{self.selection.head(10).round(4).to_html(index=False)}"
+
+
+def choice(tuned: Tuned) -> Choice:
+    """Compare every model with the best, paired on the same people.
+
+    The models' cross-validated criteria are redrawn from a normal distribution with the
+    covariance of their out-of-fold influence values, which stands in for resampling people.
+
+    A model is *tied* unless Hsu's comparisons with the best rule it out at 5%, allowing for how
+    many were tried. ``chance_best`` is how often it comes first; some score must, so that is no
+    evidence of signal. The *corrected* value takes from each draw's winner the luck that it had in
+    that draw. It removes most of the winner's curse, but not all.
+    """
+    best, metric = tuned.recommended, tuned.criterion
+    estimates = tuned.of()["estimate"]
+    theta = np.log(estimates) if is_ratio(metric) else estimates
+    variance = _variance_of_differences(tuned.covariance)
+
+    def contrast(name: str, difference: pd.Series, other: str) -> pd.DataFrame:
+        lower, upper = normal_interval(difference, np.sqrt(variance[other]))
+        return pd.DataFrame({name: difference, "lower": lower, "upper": upper}).rename_axis("model")
+
+    rivals = theta.drop(ENSEMBLE, errors="ignore").dropna()
+    names = list(rivals.index)
+    errors = np.sqrt(variance.loc[names, names].to_numpy())
+    luck = _draws(tuned.covariance.loc[names, names].to_numpy(), errors, tuned.seed)
+    redrawn = rivals.to_numpy()[:, None] + luck
+
+    gaps = contrast("gap", theta[best] - theta, best)
+    selection = gaps.drop(ENSEMBLE, errors="ignore")
+    wins = np.bincount(redrawn.argmax(axis=0), minlength=len(names))
+    selection["chance_best"] = pd.Series(wins / DRAWS, names)
+    tied = _tied_with_best(rivals.to_numpy(), errors, luck)
+    selection["tied"] = selection.index.isin(np.array(names)[tied])
+
+    is_score = rivals.index != BASE
+    winners = redrawn[is_score].argmax(axis=0)
+    deserved = rivals.to_numpy()[is_score][winners] - luck[is_score][winners, np.arange(DRAWS)]
+    rows = [_expected(metric, theta[best], deserved, is_ratio(metric))]
+    if BASE in rivals:
+        base = theta[BASE] - luck[names.index(BASE)]
+        rows.append(_expected(f"{metric}_gain", theta[best] - theta[BASE], deserved - base, False))
+
+    blend = None
+    if ENSEMBLE in theta:
+        blend = contrast("estimate", theta - theta[best], best).loc[ENSEMBLE]
+    return Choice(
+        best,
+        selection.sort_values("gap", kind="stable").reset_index(),
+        contrast("gain", theta - theta[BASE], BASE).drop(BASE).reset_index(),
+        pd.DataFrame(rows, columns=["metric", "naive", "corrected", "lower", "upper"]),
+        blend,
+    )
+
+
+def _variance_of_differences(covariance: pd.DataFrame) -> pd.DataFrame:
+    own = np.diag(covariance)
+    total = own[:, None] + own
+    variance = total - 2 * covariance
+    return variance.where(variance > 1e-12 * total, 0.0)  # less is rounding between equal models
+
+
+def _draws(covariance: np.ndarray, errors: np.ndarray, seed: int) -> np.ndarray:
+    """Normal draws with a row per model. Equal models get equal rows, so ties go to the first."""
+    with single_threaded_blas():
+        variances, directions = np.linalg.eigh(covariance)
+        root = (directions * np.sqrt(variances.clip(0))) @ directions.T
+        half = root @ np.random.default_rng(abs(seed)).standard_normal((len(root), DRAWS // 2))
+    return np.hstack([half, -half])[(errors == 0).argmax(axis=1)]
+
+
+def _tied_with_best(theta: np.ndarray, errors: np.ndarray, luck: np.ndarray) -> np.ndarray:
+    """Hsu's comparisons with the best."""
+    gaps = theta - theta[:, None]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        behind = np.where((gaps == 0) & (errors == 0), -np.inf, gaps / errors).max(axis=1)
+    # The critical value lies between one test's and Bonferroni's, which settles most models.
+    least, most = (NormalDist().inv_cdf(1 - ALPHA / tests) for tests in (1, len(theta)))
+    tied, single = behind <= least, luck.astype(np.float32)
+    for i in np.flatnonzero(~tied & (behind <= most)):
+        furthest = np.full(DRAWS, -np.inf, np.float32)
+        for j in np.flatnonzero(errors[i]):
+            np.maximum(furthest, (single[j] - single[i]) * float(1 / errors[i, j]), out=furthest)
+        tied[i] = behind[i] <= np.quantile(furthest, 1 - ALPHA)
+    return tied
+
+
+def _expected(metric: str, naive: float, deserved: np.ndarray, log: bool) -> list[object]:
+    values = np.array([naive, deserved.mean(), *np.quantile(deserved, [ALPHA / 2, 1 - ALPHA / 2])])
+    return [metric, *(np.exp(values) if log else values)]

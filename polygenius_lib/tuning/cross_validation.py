@@ -1,0 +1,204 @@
+"""Fit and measure every model on every split.
+
+Each model is first fitted to everyone, only so that a split can start next to its answer.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from polygenius_lib.stats import matrices
+from polygenius_lib.stats.likelihoods import FineGray, likelihoods_of
+from polygenius_lib.stats.models import BATCH
+from polygenius_lib.stats.names import GROUPS, METRICS_OF_MODEL
+from polygenius_lib.stats.response import Response
+from polygenius_lib.stats.ridge import Blender
+from polygenius_lib.stats.solver import Problem, Solution, solve_each
+from polygenius_lib.stats.threads import map_in_threads
+from polygenius_lib.tuning.judge import Judge, profile_points, profile_risks
+from polygenius_lib.tuning.prepared import Prepared
+
+_SMALL_BATCH_CELLS = 200_000  # in a small cohort, larger batches spread Python's overhead
+
+
+class Plan(NamedTuple):
+    """What to compute. ``times`` is the grid of a dated trait, ending at the horizon."""
+
+    folds: int
+    criterion: str
+    times: np.ndarray | None
+    profiles: bool
+    ensemble: bool
+
+
+class CrossValidated(NamedTuple):
+    """Results with models in order: base, each score, and the ensemble if there is one."""
+
+    metrics: list[str]
+    values: np.ndarray  # [split, model, metric, estimate or se]
+    curves: np.ndarray  # [model, what, group, time], averaged over splits
+    covariance: np.ndarray  # of the models' mean criterion
+    remarks: Counter[tuple[int, str, str]]  # splits in which (model, likelihood) had a code
+
+
+def problems_of(ordered: Response, design: np.ndarray) -> list[Problem]:
+    """A problem for each of the trait's likelihoods, sharing one design."""
+    problems: list[Problem] = []
+    for likelihood in likelihoods_of(ordered):
+        problems.append(Problem(likelihood, design, problems[0].gram if problems else None))
+    return problems
+
+
+def cross_validate(data: Prepared, plan: Plan, jobs: int | None) -> CrossValidated:
+    starts = _Starts(data, plan, jobs)
+    splits = list(product(data.folds, range(1, plan.folds + 1)))
+    # Single precision is ample for a covariance, and halves the second largest array.
+    influence = np.zeros((starts.models, len(data.response)), np.float32)
+    values, curves, remarks = [], [], Counter[tuple[int, str, str]]()
+    for done in map_in_threads(
+        lambda at: _Split(data, plan, starts, at[0] == at[1]).run(), splits, jobs
+    ):
+        matrices.add(influence, done.rows, done.influence)
+        values.append(done.values)
+        curves.append(done.curves)
+        remarks.update(done.remarks)
+
+    def products(start: int) -> np.ndarray:
+        block = influence[:, start : start + 8192].astype(float)
+        return block @ block.T
+
+    covariance = sum(map_in_threads(products, range(0, influence.shape[1], 8192), jobs))
+    covariance = np.asarray(covariance) / len(splits) ** 2
+    return CrossValidated(starts.metrics, np.array(values), np.mean(curves, 0), covariance, remarks)
+
+
+class _Starts:
+    """Each model's fit to everyone, by likelihood."""
+
+    def __init__(self, data: Prepared, plan: Plan, jobs: int | None) -> None:
+        problems = problems_of(data.response, data.design)
+        self.metrics = [
+            name for each in problems for name in METRICS_OF_MODEL[each.likelihood.name]
+        ]
+        self.models = 1 + len(data.scores) + plan.ensemble
+        size = max(BATCH, _SMALL_BATCH_CELLS // len(data.response))
+        self.batches = [slice(at, at + size) for at in range(0, len(data.scores), size)]
+        self.bases = list(map_in_threads(Problem.fit_base, problems, jobs))
+
+        def solve(batch: slice) -> list[list[Solution]]:
+            pairs = zip(problems, self.bases, strict=True)
+            return [solve_each(problem, base, data.scores[batch]) for problem, base in pairs]
+
+        self.solutions = list(map_in_threads(solve, self.batches, jobs))
+        self.blender = Blender(problems[0], data.scores) if plan.ensemble else None
+
+
+class _Measured(NamedTuple):
+    rows: np.ndarray
+    values: np.ndarray
+    curves: np.ndarray
+    influence: np.ndarray
+    remarks: list[tuple[int, str, str]]
+
+
+class _Fitted(NamedTuple):
+    """Consecutive models of one likelihood, with their scores in the training and test folds."""
+
+    first_model: int
+    problem: Problem
+    coefficients: np.ndarray
+    failures: list[str | None]
+    train_scores: np.ndarray
+    test_scores: np.ndarray
+
+
+class _Split:
+    def __init__(self, data: Prepared, plan: Plan, starts: _Starts, tested: np.ndarray) -> None:
+        self.data, self.plan, self.starts = data, plan, starts
+        self.train, self.test = np.flatnonzero(~tested), np.flatnonzero(tested)
+        train_design = matrices.take(data.design, self.train)
+        self.test_design = matrices.take(data.design, self.test)
+        self.problems = problems_of(data.response[self.train], train_design)
+        self.judge = Judge(data.response[self.test], plan.times, plan.criterion == "odds_ratio")
+        self.points = profile_points(train_design, data.encoding.terms) if plan.profiles else None
+
+    def run(self) -> _Measured:
+        models, times = self.starts.models, 0 if self.plan.times is None else len(self.plan.times)
+        measured = _Measured(
+            self.test,
+            np.full((models, len(self.starts.metrics), 2), np.nan),
+            np.full((models, 3, len(GROUPS), times), np.nan),
+            np.zeros((models, len(self.test)), np.float32),
+            [],
+        )
+        for fitted in self._fit_all():
+            self._measure(fitted, measured)
+        return measured
+
+    def _fit_all(self) -> Iterator[_Fitted]:
+        share = len(self.train) / len(self.data.response)
+        zeros = matrices.no_score(len(self.train)), matrices.no_score(len(self.test))
+        bases = []
+        for problem, whole in zip(self.problems, self.starts.bases, strict=True):
+            bases.append(base := problem.fit_base(whole, share))
+            yield _Fitted(0, problem, base.coefficients[None], [base.failure], *zeros)
+
+        for batch, solutions in zip(self.starts.batches, self.starts.solutions, strict=True):
+            train, test = self._divide(self.data.scores[batch])
+            usable = ~np.isnan(self.problems[0].regress(train)[1])
+            for k, (problem, base) in enumerate(zip(self.problems, bases, strict=True)):
+                near = _carried_over(solutions[k], self.starts.bases[k], base, share)
+                fits = problem.fit_scores(train, *near, usable, base)
+                yield _Fitted(1 + batch.start, problem, *fits, train, test)
+
+        if blender := self.starts.blender:
+            for problem, base in zip(self.problems, bases, strict=True):
+                weights, coefficients, failure = blender.fit(problem, base, self.train)
+                blends = self._divide(blender.combine(weights))
+                yield _Fitted(
+                    self.starts.models - 1, problem, coefficients[None], [failure], *blends
+                )
+
+    def _divide(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return matrices.take(scores, self.train), matrices.take(scores, self.test)
+
+    def _measure(self, fitted: _Fitted, into: _Measured) -> None:
+        problem, likelihood = fitted.problem, fitted.problem.likelihood
+        risks = matrices.predict(self.test_design, fitted.test_scores, fitted.coefficients)
+        hazards: list[None] | np.ndarray = [None] * len(risks)
+        if isinstance(likelihood, FineGray) and self.plan.times is not None:
+            hazards = likelihood.baseline_hazards(
+                problem.design, fitted.train_scores, fitted.coefficients, self.plan.times
+            )
+        for m, failure in enumerate(fitted.failures):
+            model, profiles = fitted.first_model + m, None
+            if failure:
+                into.remarks.append((model, likelihood.name, failure))
+                continue
+            if self.points is not None and hazards[m] is not None:
+                profiles = profile_risks(
+                    self.points, fitted.train_scores[m], fitted.coefficients[m]
+                )
+            verdict = self.judge.measure(likelihood.name, risks[m], hazards[m], profiles)
+            for name, found in verdict.metrics.items():
+                into.values[model, self.starts.metrics.index(name)] = found.estimate, found.se
+                if name == self.plan.criterion and not np.isnan(found.se):
+                    into.influence[model] = found.influence
+            if verdict.curves is not None:
+                into.curves[model] = verdict.curves
+            into.remarks.extend((model, likelihood.name, code) for code in verdict.remarks)
+
+
+def _carried_over(
+    whole: list[Solution], whole_base: Solution, base: Solution, share: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Starts and informations for a split: everyone's, moved as the base model's moved."""
+    starts = np.array([each.coefficients for each in whole])
+    informations = share * np.array([each.information for each in whole])
+    return (
+        starts + (base.coefficients - whole_base.coefficients),
+        informations + (base.information - share * whole_base.information),
+    )

@@ -1,0 +1,118 @@
+"""A study as the arrays that models are fitted to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from polygenius_lib.diagnostics import Diagnostic
+from polygenius_lib.errors import PolyGeniusError, require_known
+from polygenius_lib.stats.design import Encoding, Term, complete_rows, learn_encoding
+from polygenius_lib.stats.names import BASE, ENSEMBLE
+from polygenius_lib.stats.response import Response
+from polygenius_lib.stats.survival import time_order, times_of
+from polygenius_lib.study.outcomes import Outcome, Surv
+from polygenius_lib.study.screening import screen_scores
+from polygenius_lib.study.splits import assign_folds, unit_hashes
+from polygenius_lib.study.study import Study
+
+HORIZON_QUANTILE = 0.9  # the very last time rests on too few people when entry is staggered
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """The people who have everything, in an order that their rows' order cannot change.
+
+    ``design`` and ``scores`` are standardised, with a column per person. ``folds`` has a row per
+    repeat. A dated trait is in time order.
+    """
+
+    response: Response
+    encoding: Encoding
+    design: np.ndarray
+    score_terms: list[Term]
+    scores: np.ndarray
+    folds: np.ndarray
+    diagnostics: list[Diagnostic]
+
+    def horizon(self, given: float | None) -> float | None:
+        """The time at which incidence is reported; None unless the trait is dated."""
+        if self.response.kind != "dated":
+            return None
+        times = times_of(self.response)
+        if given is not None and not 0 < given <= times[-1]:
+            raise PolyGeniusError(
+                f"The horizon {given:g} must be above 0 and within follow-up, which lasts at most "
+                f"{times[-1]:g}. Give it in the unit of the trait's times.",
+                "unsuitable horizon",
+            )
+        return float(np.quantile(times, HORIZON_QUANTILE) if given is None else given)
+
+
+def prepare(
+    study: Study,
+    outcome: Outcome | Surv,
+    covariates: Sequence[str],
+    scores: pd.DataFrame,
+    *,
+    max_missing: float,
+    cross_validation: tuple[int, int, int] | None = None,
+    family: str | None = None,
+    smallest_level: int = 1,
+) -> Prepared:
+    """Screen, order and encode. ``cross_validation`` is the folds, repeats and seed, if any."""
+    for name in {BASE, ENSEMBLE} & set(scores.columns):
+        raise PolyGeniusError(
+            f"A score is named {name!r}, which is the name of a model here. Rename the score.",
+            "a score has a reserved name",
+        )
+    covariates = [covariates] if isinstance(covariates, str) else list(covariates)
+    response = outcome.resolve(study.samples)
+    rows, names, remarks = _complete_people(study, response, covariates, scores, max_missing)
+
+    ids = unit_hashes(study.samples)
+    rows = rows[np.argsort(ids[rows])]
+    if response.kind == "dated":
+        rows = rows[time_order(response[rows])]
+    response, folds = response[rows], None
+    if cross_validation:
+        units = ids if family is None else unit_hashes(study.samples, family)
+        folds = assign_folds(units[rows], response, *cross_validation)
+
+    samples = study.samples[list(dict.fromkeys(covariates))].iloc[rows]
+    encoding = learn_encoding(samples, covariates, response, folds, smallest_level)
+    standardised, terms = np.empty((len(names), len(rows))), []
+    for row, name in zip(standardised, names, strict=True):
+        np.take(np.ascontiguousarray(scores[name]), rows, out=row, mode="clip")
+        mean = row.mean()
+        row -= mean
+        terms.append(Term(name, None, mean, np.sqrt(np.square(row).sum() / (len(row) - 1)) or 1.0))
+        row /= terms[-1].sd
+    folds = np.empty((0, len(rows)), np.int16) if folds is None else folds
+    remarks += encoding.diagnostics
+    return Prepared(
+        response, encoding, encoding.apply(samples), terms, standardised, folds, remarks
+    )
+
+
+def _complete_people(
+    study: Study, response: Response, covariates: list[str], scores: pd.DataFrame, limit: float
+) -> tuple[np.ndarray, list[str], list[Diagnostic]]:
+    require_known(covariates, study.samples.columns, "column")
+    usable = response.known & complete_rows(study.samples, covariates)
+    if usable.sum() < 2:
+        raise PolyGeniusError(
+            "Nobody has the outcome and every covariate. Look for a column that is empty.",
+            "too few people",
+        )
+    names, complete, remarks = [], usable, []
+    if scores.shape[1]:
+        names, complete, remarks = screen_scores(scores, usable, limit)
+    for code, left_out, message in (
+        ("people_incomplete", ~usable, "Left out: people who lack the outcome or a covariate."),
+        ("people_unscored", usable & ~complete, "Left out: people who lack a score."),
+    ):
+        if left_out.any():
+            remarks.append(Diagnostic(code, message, analysis="people", people=int(left_out.sum())))
+    return np.flatnonzero(usable & complete), names, remarks

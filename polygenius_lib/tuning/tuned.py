@@ -1,0 +1,131 @@
+"""What tuning found: averages over splits, and the best scores."""
+
+from dataclasses import dataclass
+from html import escape
+
+import numpy as np
+import pandas as pd
+
+from polygenius_lib.errors import PolyGeniusError
+from polygenius_lib.stats.intervals import normal_interval
+from polygenius_lib.stats.names import BASE, ENSEMBLE, INCIDENCE, OBSERVED, RANKED, is_ratio
+
+
+@dataclass(frozen=True, repr=False)
+class Tuned:
+    """The result of :func:`tune`.
+
+    Attributes
+    ----------
+    split_metrics
+        ``model, repeat, fold, metric, estimate, se``. A ratio's ``se`` is that of its log.
+    summary
+        ``model, method, metric, estimate, lower, upper``: means over splits, with 95% intervals.
+        A model that lacks a metric on any split has no mean for it.
+    curves
+        ``model, group, time, predicted, sd, observed``: incidence averaged over splits.
+    catalogue
+        ``model, method, label``.
+    covariance
+        Of the models' mean criterion (its log, for a ratio), from out-of-fold influence values.
+    diagnostics
+        Everything dropped, failed or corrected.
+    """
+
+    kind: str
+    criterion: str
+    horizon: float | None
+    unit: str | None
+    incidence: str
+    folds: int
+    repeats: int
+    seed: int
+    people: int
+    catalogue: pd.DataFrame
+    split_metrics: pd.DataFrame
+    summary: pd.DataFrame
+    curves: pd.DataFrame
+    covariance: pd.DataFrame
+    diagnostics: pd.DataFrame
+
+    @property
+    def scores(self) -> list[str]:
+        """The scores that were tried."""
+        return [name for name in self.catalogue["model"] if name not in (BASE, ENSEMBLE)]
+
+    def of(self, metric: str | None = None) -> pd.DataFrame:
+        """One metric's summary (the criterion's by default), indexed by model, with labels."""
+        rows = self.summary[self.summary["metric"] == (metric or self.criterion)]
+        return rows.merge(self.catalogue[["model", "label"]]).set_index("model")
+
+    def ranking(self, metric: str | None = None) -> pd.DataFrame:
+        """The scores that have this metric, highest first; ties keep their order."""
+        rows = self.of(metric).loc[self.scores].dropna(subset="estimate")
+        return rows.sort_values("estimate", ascending=False, kind="stable")
+
+    @property
+    def best_per_method(self) -> pd.DataFrame:
+        """``metric, method, model``: each method's highest score, the highest of all first."""
+        ranked = pd.concat(self.ranking(metric).reset_index() for metric in RANKED[self.kind])
+        best = ranked.drop_duplicates(["metric", "method"], ignore_index=True)
+        return best[["metric", "method", "model"]]
+
+    @property
+    def best(self) -> pd.DataFrame:
+        """``metric, model``: the highest score by each metric."""
+        best = self.best_per_method.drop_duplicates("metric", ignore_index=True)
+        return best[["metric", "model"]]
+
+    @property
+    def recommended(self) -> str:
+        """The highest score by the criterion."""
+        ranking = self.ranking()
+        if ranking.empty:
+            tuning = self.diagnostics[self.diagnostics["analysis"] == "tuning"]
+            raise PolyGeniusError(
+                f"No score has a value of {self.criterion} on every split. "
+                f"{' '.join(tuning['message'].head(1))} Drop a covariate that gives the outcome "
+                "away, treat a rare 0/1 covariate as categorical, or use fewer folds.",
+                "no score could be fitted",
+            )
+        return str(ranking.index[0])
+
+    def __repr__(self) -> str:
+        return f"{self._caption()}\n{self._top().to_string()}"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{escape(self._caption())}</p>{self._top().to_html()}"
+
+    def _caption(self) -> str:
+        return (
+            f"{len(self.scores)} scores, {self.people:,} people, {self.folds} folds × "
+            f"{self.repeats} repeats. The highest by {self.criterion}:"
+        )
+
+    def _top(self) -> pd.DataFrame:
+        rows = self.of().loc[[*self.ranking().index[:5], BASE]]
+        return rows[["method", "estimate", "lower", "upper"]].round(4)
+
+
+def summarise(
+    values: np.ndarray, catalogue: pd.DataFrame, metrics: list[str], folds: int
+) -> pd.DataFrame:
+    """Average ``values[split, model, metric, estimate or se]`` over the splits.
+
+    Repeats reuse the same people, so only the folds narrow an interval.
+    """
+    ratios = np.array([is_ratio(metric) for metric in metrics])
+    estimates = values[..., 0].copy()
+    estimates[..., ratios] = np.log(estimates[..., ratios])
+    from_spread = estimates.std(axis=0, ddof=1) * np.sqrt(folds - 1)
+    from_errors = np.sqrt((values[..., 1] ** 2).mean(axis=0) / folds)
+    mean = estimates.mean(axis=0)
+    se = np.where(np.isin(metrics, INCIDENCE + OBSERVED), from_spread, from_errors)
+
+    numbers = np.array([mean, *normal_interval(mean, se)])
+    numbers[..., ratios] = np.exp(numbers[..., ratios])
+    shares = np.isin(metrics, INCIDENCE + OBSERVED) & ~ratios
+    numbers[..., shares] = numbers[..., shares].clip(0, 1)
+    table = catalogue[["model", "method"]].merge(pd.Series(metrics, name="metric"), how="cross")
+    table[["estimate", "lower", "upper"]] = numbers.reshape(3, -1).T
+    return table

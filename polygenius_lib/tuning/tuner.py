@@ -1,0 +1,131 @@
+"""Tuning: repeated cross-validation of every score."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from polygenius_lib.diagnostics import Diagnostic, diagnostics_table
+from polygenius_lib.stats.names import BASE, ENSEMBLE, GROUPS, criterion_for
+from polygenius_lib.stats.solver import FAILURES
+from polygenius_lib.stats.survival import time_grid
+from polygenius_lib.stats.threads import single_threaded_blas
+from polygenius_lib.study.outcomes import Outcome, Surv, as_outcome
+from polygenius_lib.study.study import DEFAULT_LAYER, Study
+from polygenius_lib.tuning.cross_validation import CrossValidated, Plan, cross_validate
+from polygenius_lib.tuning.judge import REMARKS, uses_profiles
+from polygenius_lib.tuning.prepared import prepare
+from polygenius_lib.tuning.tuned import Tuned, summarise
+
+_MODEL_NAMES = {"logistic": "Logistic", "fine_gray": "Fine-Gray", "linear": "Linear"}
+
+
+def tune(
+    study: Study,
+    outcome: str | Outcome | Surv,
+    *,
+    covariates: Sequence[str] = (),
+    folds: int = 3,
+    repeats: int = 10,
+    seed: int = 1,
+    criterion: str | None = None,
+    horizon: float | None = None,
+    incidence: Literal["individual", "profile"] = "individual",
+    ensemble: bool = False,
+    max_missing: float = 0.05,
+    family: str | None = None,
+    scores_layer: str = DEFAULT_LAYER,
+    jobs: int | None = None,
+) -> Tuned:
+    """Cross-validate the covariates alone (``base``) and with each score in turn.
+
+    Everyone in ``study`` is used, so hold people out first, with :func:`split`. The winner's
+    figure is flattered by having been picked: see :func:`choice` and :func:`confirm`.
+
+    Parameters
+    ----------
+    outcome
+        ``surv(...)`` gets logistic and Fine-Gray models, a binary outcome the first alone, and a
+        continuous one a linear model. Text is read as ``outcome(text)``.
+    covariates
+        Columns of the samples. Text, boolean and category columns become indicators.
+    folds, repeats, seed
+        The splits, stratified by status. They depend on ids and never on row order.
+    criterion
+        The metric that picks the recommended score: ``auc`` (or ``r_squared``) by default.
+    horizon
+        When incidence is reported; by default the 90th percentile of the times.
+    incidence
+        Predict for the people of each risk group, or for three made-up profiles.
+    ensemble
+        Also cross-validate a ridge-penalised blend of all scores. It is never ranked.
+    max_missing
+        A score missing for a larger share is dropped. People who lack any other are left out.
+    family
+        A column whose equal values mark relatives, who then share a fold.
+    jobs
+        Threads; by default, the CPUs given to this process. No result depends on it.
+    """
+    outcome, profiles = as_outcome(outcome), uses_profiles(incidence)
+    with single_threaded_blas():
+        data = prepare(
+            study,
+            outcome,
+            covariates,
+            study.layer(scores_layer),
+            max_missing=max_missing,
+            cross_validation=(folds, repeats, seed),
+            family=family,
+        )
+        response, horizon = data.response, data.horizon(horizon)
+        times = None if horizon is None else time_grid(horizon)
+        plan = Plan(folds, criterion_for(response.kind, criterion), times, profiles, ensemble)
+        found = cross_validate(data, plan, jobs)
+
+    catalogue = study.catalogue(term.column for term in data.score_terms)
+    rows = [(BASE,) * 3, *catalogue.itertuples(index=False), *[(ENSEMBLE,) * 3] * ensemble]
+    catalogue = pd.DataFrame(rows, columns=catalogue.columns)
+    models = list(catalogue["model"])
+    splits = {"repeat": range(1, repeats + 1), "fold": range(1, folds + 1)}
+    return Tuned(
+        kind=response.kind,
+        criterion=plan.criterion,
+        horizon=horizon,
+        unit=outcome.unit if isinstance(outcome, Surv) else None,
+        incidence=incidence,
+        folds=folds,
+        repeats=repeats,
+        seed=seed,
+        people=len(response),
+        catalogue=catalogue,
+        split_metrics=_long(
+            found.values.swapaxes(0, 1),
+            {"model": models, **splits, "metric": found.metrics},
+            ["estimate", "se"],
+        ),
+        summary=summarise(found.values, catalogue, found.metrics, folds),
+        curves=_long(
+            np.moveaxis(found.curves, 1, -1),
+            {"model": models, "group": GROUPS, "time": [] if times is None else list(times)},
+            ["predicted", "sd", "observed"],
+        ),
+        covariance=pd.DataFrame(found.covariance, index=models, columns=models),
+        diagnostics=diagnostics_table([*data.diagnostics, *_remarks(found, models)]),
+    )
+
+
+def _long(
+    values: np.ndarray, axes: dict[str, Sequence[object]], columns: list[str]
+) -> pd.DataFrame:
+    index = pd.MultiIndex.from_product(list(axes.values()), names=list(axes))
+    return pd.DataFrame(values.reshape(-1, len(columns)), index, columns).reset_index()
+
+
+def _remarks(found: CrossValidated, models: list[str]) -> list[Diagnostic]:
+    remarks = []
+    for (model, likelihood, code), splits in sorted(found.remarks.items()):
+        what = REMARKS.get(code) or f"No metrics: {FAILURES[code]}"
+        where = f"{_MODEL_NAMES[likelihood]} model, {splits} of {len(found.values)} splits"
+        remarks.append(Diagnostic(code, f"{what} ({where}).", models[model], "tuning"))
+    return remarks
