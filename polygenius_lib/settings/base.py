@@ -1,0 +1,72 @@
+"""What all sections of the study file share: strict keys, short forms and paths."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationInfo,
+    model_validator,
+)
+
+from polygenius_lib.errors import suggest
+
+
+def as_list(given: Any) -> Any:
+    return list(given) if isinstance(given, list | tuple) else [given]
+
+
+def _beside_study_file(path: Path, info: ValidationInfo) -> Path:
+    return (info.context or Path()) / path.expanduser()
+
+
+Item = TypeVar("Item")
+Several = Annotated[list[Item], BeforeValidator(as_list)]
+InputPath = Annotated[Path, AfterValidator(_beside_study_file)]
+
+
+class Section(BaseModel):
+    """A mapping of the study file. The text under each field becomes its entry in the manual."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        use_attribute_docstrings=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+    )
+    short_for: ClassVar[str | None] = None  # the key that a bare value stands for
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spell_out(cls, given: Any) -> Any:
+        if cls.short_for and isinstance(given, str | Path):
+            return {cls.short_for: given}
+        if not isinstance(given, dict):
+            return given
+        # Pydantic reports the value of an unknown key, so the suggestion travels as that value.
+        return {
+            key: value if key in cls.model_fields else suggest(key, cls.model_fields)
+            for key, value in given.items()
+            if value is not None or key not in cls.model_fields
+        }
+
+
+def natural_order(name: object) -> list[Any]:
+    """A sort key under which ``chr2`` comes before ``chr10``."""
+    parts = re.split(r"([0-9]+)", str(name))
+    return [[int(part) if at % 2 else part for at, part in enumerate(parts)], str(name)]
+
+
+def expand(path: Path) -> list[Path]:
+    """The files that a glob matches, in natural order; the path itself if there are none."""
+    if path.exists():
+        return [path]
+    folder = next(parent for parent in path.parents if parent.exists())
+    matches = (each for each in folder.glob(str(path.relative_to(folder))) if each.is_file())
+    visible = (each for each in matches if not each.name.startswith((".", "~$")))
+    return sorted(visible, key=natural_order) or [path]

@@ -1,0 +1,150 @@
+"""From the text of a study file, and overrides, to checked settings."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+import yaml
+from pydantic import ValidationError
+
+from polygenius_lib.errors import PolyGeniusError, require_known
+from polygenius_lib.settings.analysis import FollowUp
+from polygenius_lib.settings.schema import Study, StudySettings, TraitSettings
+
+_KIND = "bad settings"
+
+
+class _Loader(yaml.SafeLoader):
+    """Leaves values as they were typed, so the code 0123 is not octal and the country NO not false.
+
+    The schema turns them into numbers where it wants numbers.
+    """
+
+    yaml_implicit_resolvers: ClassVar[dict[str, list[Any]]] = {
+        first: [each for each in resolvers if each[0].endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        for at, (key, _) in enumerate(node.value):
+            if key.value in keys[:at]:
+                problem = f"the key {key.value!r} appears twice; keep one"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+        return super().construct_mapping(node, deep)
+
+
+def load_settings(
+    path: str | Path, overrides: Iterable[str] | Mapping[str, Any] | None = ()
+) -> StudySettings:
+    """Read and check a study file. No data file is opened.
+
+    Parameters
+    ----------
+    path
+        The study file. The paths in it are relative to its folder.
+    overrides
+        Changes to it, as ``["tuning.folds=5", "traits.gout.definition=icd"]`` or as a dict with
+        the same dotted keys.
+    """
+    path = Path(path)
+    try:
+        given = _parse(path.read_bytes(), str(path))
+    except OSError as error:
+        raise PolyGeniusError(
+            f"{path}: {error.strerror}. Name a study file; `polygenius init` writes one.",
+            "missing file",
+        ) from error
+    if not isinstance(given, dict):
+        raise PolyGeniusError(f"{path} holds no settings. `polygenius init` writes some.", _KIND)
+    changes = _changes(overrides or ())
+    for key, value in changes.items():
+        given = _with(given, key, value)
+    where = f"{path} (with {', '.join(changes)} overridden)" if changes else str(path)
+    try:
+        study = Study.model_validate(given, context=path.absolute().parent)
+    except ValidationError as error:
+        problems = [_explain(each) for each in error.errors()]
+    else:
+        settings = StudySettings(path.absolute(), study)
+        problems = [
+            f"traits.{name}: {gap}" for name in study.traits for gap in _gaps(settings.trait(name))
+        ]
+    if problems:
+        raise PolyGeniusError("\n".join(f"{where}: {problem}" for problem in problems), _KIND)
+    return settings
+
+
+def _parse(text: str | bytes, where: str) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        cure = "Indent with spaces, and quote a value that holds any of : * # { } [ ]."
+        raise PolyGeniusError(
+            f"{where}{line}: {error.problem}. {cure if error.context else ''}".strip(), _KIND
+        ) from error
+    except yaml.YAMLError as error:
+        raise PolyGeniusError(f"{where} is not UTF-8 text. Save it as UTF-8.", _KIND) from error
+
+
+def _changes(overrides: Iterable[str] | Mapping[str, Any]) -> dict[str, Any]:
+    if isinstance(overrides, Mapping):
+        return json.loads(json.dumps(dict(overrides), default=str))
+    changes = {}
+    for override in [overrides] if isinstance(overrides, str) else overrides:
+        key, equals, value = override.partition("=")
+        if not equals:
+            raise PolyGeniusError(
+                f"Write the override {override!r} as KEY=VALUE, such as tuning.folds=5.", _KIND
+            )
+        changes[key.strip()] = _parse(value, f"The override {override!r}")
+    return changes
+
+
+def _with(section: Any, key: str, value: Any, parent: str = "") -> dict[str, Any]:
+    """A copy with one dotted key set. A copy, because YAML's aliases share their mappings."""
+    if not isinstance(section, dict | None):
+        raise PolyGeniusError(
+            f"{key!r} cannot be set inside {parent!r}, which is a single value or a list in the "
+            f"study file. Override {parent!r} as a whole.",
+            _KIND,
+        )
+    section = section or {}
+    # The name of a trait or a column may itself hold dots.
+    known = [name for name in section if f"{key}.".startswith(f"{name}.")]
+    head = max(known, key=len, default=key.partition(".")[0])
+    if head == key:
+        return {**section, key: value}
+    if parent == "traits":
+        require_known([head], section, "trait")
+    return {**section, head: _with(section.get(head), key[len(head) + 1 :], value, head)}
+
+
+def _explain(error: Any) -> str:
+    """One of pydantic's errors, in the words of the study file."""
+    keys = [part for part in error["loc"] if isinstance(part, str)]
+    if error["type"] == "extra_forbidden":
+        inside = f" in {'.'.join(keys[:-1])}" if keys[:-1] else ""
+        return f"There is no key {keys[-1]!r}{inside}. {error['input']}"
+    if error["type"] == "missing":
+        return f"{'.'.join(keys)} is missing. Add it."
+    if error["type"] == "value_error":
+        return f"{'.'.join(keys)}: {error['ctx']['error']}"
+    if error["type"] in ("model_type", "dict_type"):
+        return f"{'.'.join(keys)} should hold `key: value` pairs, not {error['input']!r}."
+    return f"{'.'.join(keys)}: {error['msg']}, not {error['input']!r}."
+
+
+def _gaps(trait: TraitSettings) -> Iterable[str]:
+    """What is wrong with a trait once the shared settings are merged in."""
+    for key in ("participants", "scores"):
+        if not getattr(trait, key):
+            yield f"`{key}` is missing. Name the files."
+    if bool(trait.diagnoses) == bool(trait.outcome):
+        yield "Give either `diagnoses` or `outcome`."
+    if trait.diagnoses and (trait.follow_up or trait.cases != "ever"):
+        yield from (trait.follow_up or FollowUp()).gaps()
+    if trait.prevalence and not (trait.diagnoses and trait.cases == "ever"):
+        yield "`prevalence` goes with `cases: ever`, or inside `outcome`."

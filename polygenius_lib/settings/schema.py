@@ -1,0 +1,174 @@
+"""The study file as a whole, and the settings of one trait."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, PositiveFloat
+
+from polygenius_lib.errors import require_known
+from polygenius_lib.settings.analysis import Definition, Derived, FollowUp, Outcome, Tuning
+from polygenius_lib.settings.base import InputPath, Section, Several, expand
+from polygenius_lib.settings.files import DateOrder, File, Methods, ScoreFile, Sources
+
+MAX_SCORES_CELLS = 1e9
+
+
+def _for_every_column(given: Any) -> Any:
+    return given if isinstance(given, dict) else {"*": given}
+
+
+class Shared(Section):
+    """Settings that stand at the top of the file, and that any trait may override."""
+
+    id: str | None = None
+    """The column of ids. `IID`, `eid`, `f.eid` and `id` are recognised without it."""
+    participants: Several[File] = []
+    """The files of covariates, outcomes and follow-up, joined on the id. The first says who is in
+    the study."""
+    scores: Several[ScoreFile] = []
+    """The score files: a path, a glob or a list. Formats may be mixed."""
+    methods: Methods = Methods()
+    """Where each score's method comes from."""
+    covariates: Several[str] = []
+    """The columns of the base model, by name or glob."""
+    categorical: Several[str] = []
+    """Columns whose numbers are labels, such as a centre's code."""
+    derive: dict[str, Derived] = {}
+    """New columns, by name. Each may use those above it."""
+    missing: Annotated[dict[str, Several[str]], BeforeValidator(_for_every_column)] = {}
+    """More values that mean missing in the participant files: a list for all columns, or lists by
+    column or glob, as in `{bmi: [-9]}`."""
+    date_order: DateOrder | None = None
+    """Day first or month first, for dates like `01/02/2020` in a column that does not settle it."""
+    min_overlap: float = Field(0.5, ge=0, le=1)
+    """The share of ids that a file and the participants must have in common, out of the smaller of
+    the two."""
+    withdrawn: Several[InputPath] = []
+    """Lists of the people who have withdrawn."""
+    exclude: Several[InputPath] = []
+    """Lists of other people to leave out, such as those in a score's GWAS. A trait's own lists are
+    added to the shared ones, as with `withdrawn`."""
+    include: str | None = None
+    """A condition that people must meet, such as `"sex == 'M'"`."""
+    family: str | None = None
+    """A column of family ids. Relatives stay on one side of the split and in one fold. Someone
+    with 0 or no value has no relatives."""
+    strata: Several[str] = []
+    """Columns whose levels get held-out results of their own."""
+    ancestry: str | None = None
+    """A column of ancestry groups, whose held-out results are compared."""
+    adjust_for: Several[str] = []
+    """Principal components, by name or glob, for which each score's mean and variance are adjusted
+    in an extra layer."""
+    follow_up: FollowUp | None = None
+    """When people are observed. Needed with `diagnoses`."""
+    definition: Definition = Definition()
+    """Which sources of diagnoses make a case."""
+    prevalent_sources: Several[str] | None = None
+    """The sources in which a date on or before entry leaves a person out. Without it, all."""
+    cases: Literal["incident", "ever"] = "incident"
+    """`ever` keeps prevalent and undated cases, and makes the trait binary."""
+    tuning: Tuning = Tuning()
+    """The split, the folds and the criterion."""
+    max_missing: float = Field(0.05, ge=0, lt=1)
+    """A score that is missing for more than this share of the tuning set is dropped."""
+    horizon: PositiveFloat | None = None
+    """The time by which incidence is reported, in the trait's unit (days, for dates). Without it,
+    the 90th percentile of the tuning set's times."""
+    horizons: Several[PositiveFloat] = []
+    """The times for the table of absolute risks."""
+    incidence: Literal["individual", "profile"] = "individual"
+    """Average the predictions for real people, or predict for three made-up profiles."""
+    ensemble: bool = True
+    """Whether to try a penalised blend of all scores as well."""
+    min_cell: int = Field(5, ge=0)
+    """Counts of people under this are hidden in the book and the results."""
+    max_scores_cells: PositiveFloat = MAX_SCORES_CELLS
+    """The most participants × scores that a trait may have. Each takes 8 bytes, and loading needs
+    up to twice that."""
+
+
+class Trait(Shared):
+    """A trait has `scores`, and either `diagnoses` or an `outcome`."""
+
+    diagnoses: Sources = []
+    """A file with one column of first dates per source, or a mapping from each source's name to
+    its column of the participant files or to its description, or a list of those."""
+    outcome: Outcome | None = None
+    """A column of the participant files, or a time and a status."""
+    prevalence: float | None = Field(None, gt=0, lt=1)
+    """With `cases: ever`: the share of the population that is ever a case."""
+
+
+class TraitSettings(Trait):
+    """Everything about one trait, with the shared settings merged in and paths resolved."""
+
+    name: str
+    criterion_is_shared: bool = False
+
+    def files(self) -> list[Path]:
+        """Every file that the trait reads, with globs expanded."""
+        paths = _paths_in(self.model_dump())
+        return list(dict.fromkeys(file for path in paths for file in expand(path)))
+
+    def public(self) -> dict[str, Any]:
+        """The settings as plain data, with the names of files but not their folders."""
+        settings = self.model_dump(exclude={"criterion_is_shared"})
+        return json.loads(json.dumps(settings, default=lambda path: path.name))
+
+
+class Study(Shared):
+    """The top of the study file."""
+
+    title: str = "Polygenic scores"
+    """The title of the book."""
+    simulated: bool = False
+    """Whether the data is simulated, which the book then says."""
+    traits: dict[str, Trait] = Field(min_length=1)
+    """The traits, by name."""
+
+
+class StudySettings:
+    """A study file that has been checked; see :func:`load_settings`."""
+
+    def __init__(self, path: Path, study: Study) -> None:
+        self.path = path
+        self.title = study.title
+        self.simulated = study.simulated
+        self.min_cell = study.min_cell
+        self.max_scores_cells = study.max_scores_cells
+        self.traits = list(study.traits)
+        self._study = study
+
+    def trait(self, name: str) -> TraitSettings:
+        """The settings of one trait."""
+        require_known([name], self.traits, "trait")
+        shared, own = self._study, self._study.traits[name]
+        merged = {key: getattr(shared, key) for key in Shared.model_fields} | _given(own)
+        merged["tuning"] = shared.tuning.model_copy(update=_given(own.tuning))
+        if "fraction" in own.tuning.model_fields_set and not own.tuning.ids:
+            merged["tuning"] = merged["tuning"].model_copy(update={"ids": None})
+        if shared.follow_up and own.follow_up and not (own.follow_up.time or shared.follow_up.time):
+            merged["follow_up"] = shared.follow_up.model_copy(update=_given(own.follow_up))
+        for key in ("derive", "missing"):
+            merged[key] = getattr(shared, key) | getattr(own, key)
+        for key in ("withdrawn", "exclude"):  # forgetting a shared list would be a leak
+            merged[key] = getattr(shared, key) + getattr(own, key)
+        is_shared = own.tuning.criterion is None and len(self.traits) > 1
+        if own.tuning.criterion is None and shared.tuning.criterion == "auc":  # the default
+            merged["tuning"] = merged["tuning"].model_copy(update={"criterion": None})
+        return TraitSettings.model_construct(name=name, criterion_is_shared=is_shared, **merged)
+
+
+def _given(section: Section) -> dict[str, Any]:
+    return {key: getattr(section, key) for key in section.model_fields_set}
+
+
+def _paths_in(value: Any) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _paths_in(each)

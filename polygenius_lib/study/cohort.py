@@ -1,0 +1,146 @@
+"""The cohort of a trait: who is analysed, who tunes, and why the others are left out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from polygenius_lib.diagnostics import Diagnostic
+from polygenius_lib.errors import PolyGeniusError
+from polygenius_lib.stats.response import Kind
+from polygenius_lib.study.outcomes import Outcome, Surv
+from polygenius_lib.study.screening import screen_scores
+from polygenius_lib.study.study import Study
+
+# The metrics that may pick the recommended score. The first is the default.
+CRITERIA = {
+    "dated": ("auc", "odds_ratio", "concordance"),
+    "binary": ("auc", "odds_ratio"),
+    "continuous": ("r_squared", "mean_difference"),
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Cohort:
+    """The people of one trait, ready to be modelled.
+
+    Attributes
+    ----------
+    tuning, held_out
+        The two sets, sorted by id, with the usable scores and no missing outcome or covariate.
+    outcome
+        Reads the columns ``time`` and ``status``, or ``outcome``.
+    covariates, components
+        The columns of the base model, and those for which scores may be adjusted.
+    criterion
+        The metric that picks the recommended score.
+    flow
+        ``step`` and ``people``: everyone, then those left out for each reason, then who remains.
+    sources
+        ``source``, ``counted`` and ``people``: how many have a record in each source of diagnoses.
+    notes
+        Sentences that a reader of the results must see.
+    """
+
+    trait: str
+    kind: Kind
+    tuning: Study
+    held_out: Study
+    outcome: Outcome | Surv
+    covariates: list[str]
+    components: list[str]
+    criterion: str
+    flow: pd.DataFrame
+    sources: pd.DataFrame
+    diagnostics: pd.DataFrame
+    notes: list[str]
+
+    def __repr__(self) -> str:
+        return f"Cohort of {self.trait!r}: {self.kind}, {self.tuning.scores.shape[1]} scores"
+
+
+class Flow:
+    """Leaves people out reason by reason, and counts each under the first that applies.
+
+    >>> flow = Flow(3)
+    >>> flow.leave_out("withdrew", [True, False, False])
+    >>> flow.leave_out("prevalent", [True, True, False])
+    >>> flow.table()["people"].tolist()
+    [3, 1, 1, 1]
+    """
+
+    def __init__(self, people: int) -> None:
+        self.stays = np.ones(people, dtype=bool)
+        self._steps = [("Participants", people)]
+
+    def leave_out(self, reason: str, who: np.ndarray | pd.Series) -> None:
+        leaves = self.stays & np.asarray(who, dtype=bool)
+        self.stays = self.stays & ~leaves
+        self._steps.append((f"Left out: {reason}", int(leaves.sum())))
+
+    def table(self, tunes: np.ndarray | None = None) -> pd.DataFrame:
+        steps = [*self._steps, ("Analysed", int(self.stays.sum()))]
+        if tunes is not None:
+            steps += [("Tuning set", int((self.stays & tunes).sum()))]
+            steps += [("Held-out set", int((self.stays & ~tunes).sum()))]
+        return pd.DataFrame(steps, columns=["step", "people"])
+
+    def require_someone(self, side: np.ndarray, name: str) -> None:
+        """Raise, saying where everyone went, if nobody on this side is left."""
+        if not (self.stays & side).any():
+            steps = self.table().query("people > 0").itertuples(index=False)
+            raise PolyGeniusError(
+                f"Nobody is left in the {name}. "
+                + "".join(f"{step}: {people:,}. " for step, people in steps)
+                + "Check the largest loss, and the settings under `tuning`.",
+                "too few people",
+            )
+
+
+class Halves(NamedTuple):
+    tuning: Study
+    held_out: Study
+    diagnostics: list[Diagnostic]
+
+
+def with_relatives(listed: np.ndarray, family: pd.Series) -> np.ndarray:
+    """The listed people, and everyone who shares a family with one of them."""
+    return listed | family.isin(family[listed].dropna()).to_numpy()
+
+
+def divide(
+    samples: pd.DataFrame,
+    scores: dict[str, np.ndarray],
+    methods: Mapping[str, str],
+    tunes: np.ndarray,
+    flow: Flow,
+    max_missing: float,
+) -> Halves:
+    """Screen the scores on the tuning set, leave out who lacks one, and make the two studies.
+
+    ``scores`` is emptied as it is copied, so that a large matrix is never held twice.
+    """
+    flow.require_someone(tunes, "tuning set")
+    kept, complete, dropped = screen_scores(
+        pd.DataFrame(scores, copy=False), flow.stays & tunes, max_missing
+    )
+    flow.leave_out("lacking a score", ~complete)
+    flow.require_someone(tunes, "tuning set")
+    flow.require_someone(~tunes, "held-out set")
+
+    sides = [np.flatnonzero(flow.stays & side) for side in (tunes, ~tunes)]
+    matrices = [np.empty((len(kept), len(rows))) for rows in sides]
+    for at, name in enumerate(kept):
+        values = scores.pop(name)
+        for matrix, rows in zip(matrices, sides, strict=True):
+            matrix[at] = values[rows]
+    studies = []
+    for matrix, rows in zip(matrices, sides, strict=True):
+        people = samples.take(rows)
+        for name in people.select_dtypes("category"):
+            people[name] = people[name].cat.remove_unused_categories()
+        layer = pd.DataFrame(matrix.T, index=people.index, columns=kept, copy=False)
+        studies.append(Study(people, layer, methods))
+    return Halves(studies[0], studies[1], dropped)
