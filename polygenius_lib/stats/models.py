@@ -48,7 +48,7 @@ def linear_predictor(design: np.ndarray, intercept: float, coefficients: np.ndar
 def fit(response: Response, design: np.ndarray) -> Fit:
     """Fit by maximum likelihood: logistic, Fine-Gray with Efron's ties, or linear."""
     problem, _ = _problem(response, design)
-    return _named(problem, problem.fit_base(), None)
+    return named_fit(problem, problem.fit_base(), None)
 
 
 def fit_each(response: Response, design: np.ndarray, scores: np.ndarray) -> list[Fit]:
@@ -58,7 +58,7 @@ def fit_each(response: Response, design: np.ndarray, scores: np.ndarray) -> list
     for start in range(0, len(scores), BATCH):
         batch = matrices.take(matrices.as_rows(scores[start : start + BATCH]), order)
         solutions = solve_each(problem, base, batch)
-        fits += [_named(problem, *pair) for pair in zip(solutions, batch, strict=True)]
+        fits += [named_fit(problem, *pair) for pair in zip(solutions, batch, strict=True)]
     return fits
 
 
@@ -74,7 +74,7 @@ def _problem(response: Response, design: np.ndarray) -> tuple[Problem, np.ndarra
     return Problem(likelihood_of(response[order]), ordered), order
 
 
-def _named(problem: Problem, solution: Solution, score: np.ndarray | None) -> Fit:
+def named_fit(problem: Problem, solution: Solution, score: np.ndarray | None) -> Fit:
     terms = slice(1, -1 if score is None else None)
     coefficients = solution.coefficients[terms]
     if solution.failure:
