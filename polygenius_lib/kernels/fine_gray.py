@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polygenius_lib.kernels.exponential import exponentiate
 from polygenius_lib.kernels.options import kernel
 
 
@@ -50,13 +49,10 @@ def efron_sums(values: np.ndarray, sets: RiskSets, sums: np.ndarray) -> None:
 
 
 @kernel
-def to_residuals(risk: np.ndarray, sets: RiskSets, increments: np.ndarray) -> None:
-    """Turn log hazard ratios into observed minus expected diagnoses, in place.
-
-    ``increments`` receives the baseline hazard's step at each diagnosis.
-    """
+def to_residuals(risk: np.ndarray, sets: RiskSets) -> None:
+    """Turn hazard ratios into observed minus expected diagnoses, in place."""
     first, diagnosed, uncensored, deaths_before, dead, dead_weight = sets
-    exponentiate(risk)
+    increments = np.empty(diagnosed.sum())  # the baseline hazard's step at each diagnosis
     efron_sums(risk, sets, increments)
     for case in range(len(increments)):
         increments[case] = 1.0 / increments[case]

@@ -7,9 +7,10 @@ while every score uses them, and covariates four at a time to save loads and sto
 
 import numpy as np
 
+from polygenius_lib.kernels.exponential import exponentiate
 from polygenius_lib.kernels.options import exact_kernel, kernel
 
-BLOCK = 512
+BLOCK = 1024
 
 
 @exact_kernel
@@ -68,15 +69,15 @@ def project_block(
 
 @exact_kernel
 def combine(
-    design: np.ndarray, scores: np.ndarray, coefficients: np.ndarray, risks: np.ndarray
+    design: np.ndarray, scores: np.ndarray, coefficients: np.ndarray, out: np.ndarray, exp: bool
 ) -> None:
-    """Fill ``risks`` with the linear predictor of each score's model."""
+    """Fill ``out`` with the linear predictor of each score's model, or with its exponential."""
     for start in range(0, scores.shape[1], BLOCK):
-        stop = start + BLOCK
         for m in range(len(scores)):
-            combine_block(
-                design, start, scores[m, start:stop], coefficients[m], risks[m, start:stop]
-            )
+            risk = out[m, start : start + BLOCK]
+            combine_block(design, start, scores[m, start : start + BLOCK], coefficients[m], risk)
+            if exp:
+                exponentiate(risk)
 
 
 @kernel

@@ -21,8 +21,8 @@ class Likelihood(ABC):
     def value(self, risk: np.ndarray) -> float: ...
 
     @abstractmethod
-    def to_residuals(self, risk: np.ndarray) -> None:
-        """Replace each risk by the log-likelihood's derivative with respect to it."""
+    def residuals(self, risk: np.ndarray) -> np.ndarray:
+        """The log-likelihood's derivative with respect to each person's risk."""
 
     @abstractmethod
     def weights(self, risk: np.ndarray) -> np.ndarray:
@@ -34,15 +34,9 @@ class Likelihood(ABC):
     def gradients(
         self, design: np.ndarray, scores: np.ndarray, coefficients: np.ndarray
     ) -> np.ndarray:
-        work = matrices.predict(design, scores, coefficients)
-        for risk in work:
-            self.to_residuals(risk)
-        return matrices.project(design, scores, work)
-
-    def residuals(self, risk: np.ndarray) -> np.ndarray:
-        work = np.array(risk, dtype=float)
-        self.to_residuals(work)
-        return work
+        """The gradient of each score's model."""
+        risks = matrices.predict(design, scores, coefficients)
+        return matrices.project(design, scores, self.residuals(risks))
 
 
 class Logistic(Likelihood):
@@ -57,8 +51,10 @@ class Logistic(Likelihood):
         softplus = np.maximum(risk, 0) + np.log1p(np.exp(-np.abs(risk)))
         return float(self._case @ risk - softplus.sum())
 
-    def to_residuals(self, risk: np.ndarray) -> None:
-        logistic.to_residuals(risk, self._case)
+    def residuals(self, risk: np.ndarray) -> np.ndarray:
+        work = np.array(risk, dtype=float)
+        logistic.to_residuals(work, self._case)
+        return work
 
     def weights(self, risk: np.ndarray) -> np.ndarray:
         size = np.abs(self.residuals(risk))
@@ -91,8 +87,10 @@ class FineGray(Likelihood):
     def value(self, risk: np.ndarray) -> float:
         return float(risk[self._cases].sum() - np.log(self._sums(np.exp(risk))).sum())
 
-    def to_residuals(self, risk: np.ndarray) -> None:
-        fine_gray.to_residuals(risk, self._sets, np.empty(len(self._cases)))
+    def residuals(self, risk: np.ndarray) -> np.ndarray:
+        work = np.exp(risk)
+        fine_gray.to_residuals(work, self._sets)
+        return work
 
     def weights(self, risk: np.ndarray) -> np.ndarray:
         expected = -self.residuals(risk)
@@ -105,17 +103,21 @@ class FineGray(Likelihood):
         means = sums / sums[0]
         return super().information(design, score, risk) - means @ means.T
 
-    def baseline_hazard(self, risk: np.ndarray, times: np.ndarray) -> np.ndarray:
-        """The cumulative hazard at ``times`` of someone whose risk is 0."""
-        hazard = np.append(0, np.cumsum(1 / self._sums(np.exp(risk))))
-        return hazard[np.searchsorted(self._case_times, times, side="right")]
+    def gradients(
+        self, design: np.ndarray, scores: np.ndarray, coefficients: np.ndarray
+    ) -> np.ndarray:
+        work = matrices.predict(design, scores, coefficients, exp=True)
+        for ratio in work:
+            fine_gray.to_residuals(ratio, self._sets)
+        return matrices.project(design, scores, work)
 
     def baseline_hazards(
         self, design: np.ndarray, scores: np.ndarray, coefficients: np.ndarray, times: np.ndarray
     ) -> np.ndarray:
-        """:meth:`baseline_hazard` of each score's model."""
-        risks = matrices.predict(design, scores, coefficients)
-        return np.array([self.baseline_hazard(risk, times) for risk in risks])
+        """In each score's model, the cumulative hazard at ``times`` of someone whose risk is 0."""
+        ratios = matrices.predict(design, scores, coefficients, exp=True)
+        hazards = np.cumsum([np.append(0, 1 / self._sums(ratio)) for ratio in ratios], axis=1)
+        return np.take(hazards, np.searchsorted(self._case_times, times, side="right"), axis=1)
 
 
 class Linear(Likelihood):
@@ -131,9 +133,8 @@ class Linear(Likelihood):
     def value(self, risk: np.ndarray) -> float:
         return float(-np.sum((self._values - risk) ** 2) / (2 * self.unit**2))
 
-    def to_residuals(self, risk: np.ndarray) -> None:
-        np.subtract(self._values, risk, out=risk)
-        risk /= self.unit**2
+    def residuals(self, risk: np.ndarray) -> np.ndarray:
+        return (self._values - risk) / self.unit**2
 
     def weights(self, risk: np.ndarray) -> np.ndarray:
         return np.full(len(risk), self.unit**-2)

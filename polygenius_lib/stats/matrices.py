@@ -31,10 +31,12 @@ def add(table: np.ndarray, people: np.ndarray, added: np.ndarray) -> None:
     products.add_people(table, people, added)
 
 
-def predict(design: np.ndarray, scores: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-    """Each model's linear predictor. Unlike with BLAS, equal people get equal bits."""
+def predict(
+    design: np.ndarray, scores: np.ndarray, coefficients: np.ndarray, exp: bool = False
+) -> np.ndarray:
+    """Each model's linear predictor, or its ``exp``. Unlike with BLAS, equal people get equal bits."""
     risks = np.empty(scores.shape)
-    products.combine(design, scores, as_rows(coefficients), risks)
+    products.combine(design, scores, as_rows(coefficients), risks, exp)
     return risks
 
 

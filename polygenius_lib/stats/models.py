@@ -65,7 +65,8 @@ def fit_each(response: Response, design: np.ndarray, scores: np.ndarray) -> list
 def baseline_hazard(response: Response, risk: np.ndarray, times: np.ndarray) -> np.ndarray:
     """The Fine-Gray cumulative hazard at ``times`` for a risk of 0, with Efron's increments."""
     order = time_order(response)
-    return FineGray(response[order]).baseline_hazard(risk[order], times)
+    as_its_own_score = np.empty((0, len(risk))), risk[order][None], np.array([[0.0, 1.0]])
+    return FineGray(response[order]).baseline_hazards(*as_its_own_score, times)[0]
 
 
 def _problem(response: Response, design: np.ndarray) -> tuple[Problem, np.ndarray]:

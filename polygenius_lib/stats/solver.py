@@ -6,6 +6,7 @@ start changes the time taken and never the answer.
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -121,6 +122,20 @@ class Problem:
         left = products[:, -1] - (slopes * products).sum(axis=1)
         least = matrices.COLLINEAR * np.maximum(products[:, -1], scores.shape[1])
         return slopes, np.where(left > least, left, np.nan)
+
+    def adds_something(self, scores: np.ndarray) -> np.ndarray:
+        """Which scores are neither constant nor collinear here."""
+        # What a score leaves unexplained in a few people, it leaves in everyone.
+        few, sample = self._sample
+        _, left = sample.regress(matrices.take(scores, few))
+        if np.all(left > matrices.COLLINEAR * 10 * scores.shape[1]):
+            return np.ones(len(scores), dtype=bool)
+        return ~np.isnan(self.regress(scores)[1])
+
+    @cached_property
+    def _sample(self) -> tuple[np.ndarray, "Problem"]:
+        few = np.arange(min(self.design.shape[1], 8 * len(self.free)))
+        return few, Problem(self.likelihood, matrices.take(self.design, few))
 
     def starts_from_base(
         self, base: Solution, slopes: np.ndarray, left: np.ndarray

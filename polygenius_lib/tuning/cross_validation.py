@@ -148,7 +148,7 @@ class _Split:
 
         for batch, solutions in zip(self.starts.batches, self.starts.solutions, strict=True):
             train, test = self._divide(self.data.scores[batch])
-            usable = ~np.isnan(self.problems[0].regress(train)[1])
+            usable = self.problems[0].adds_something(train)
             for k, (problem, base) in enumerate(zip(self.problems, bases, strict=True)):
                 near = _carried_over(solutions[k], self.starts.bases[k], base, share)
                 fits = problem.fit_scores(train, *near, usable, base)

@@ -14,7 +14,7 @@ from polygenius_lib.stats.response import Response
 PROFILE_QUANTILES = np.array([0.1, 0.5, 0.9])
 REMARKS = {
     "empty_group": "Tied risks leave a risk group empty, so its metrics are missing",
-    "zero_cell": "A risk group has no cases or no controls, so the odds ratio adds 0.5 to each cell",
+    "zero_cell": "A risk group lacks cases or controls, so the odds ratio adds 0.5 to each cell",
     "no_observed_ratio": "An outer risk group has no diagnosis by the horizon, so the ratio of "
     "observed incidence is missing",
     "one_class": "There are no cases or no controls to compare, so metrics are missing",
