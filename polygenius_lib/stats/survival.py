@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.kernels import incidence
 from polygenius_lib.kernels.fine_gray import RiskSets
 from polygenius_lib.stats.response import CENSORED, COMPETING, Response
 
 GRID_POINTS = 10
+HORIZON_QUANTILE = 0.9  # the very last time rests on too few people when entry is staggered
 
 
 class Predicted(NamedTuple):
@@ -16,6 +18,18 @@ class Predicted(NamedTuple):
 
     mean: np.ndarray
     sd: np.ndarray
+
+
+def choose_horizon(response: Response, given: float | None) -> float:
+    """The time at which incidence is reported: the one given, if follow-up reaches it."""
+    times = times_of(response)
+    if given is not None and not 0 < given <= times.max():
+        raise PolyGeniusError(
+            f"The horizon {given:g} must be above 0 and within follow-up, which lasts at most "
+            f"{times.max():g}. Give it in the unit of the trait's times.",
+            "unsuitable horizon",
+        )
+    return float(np.quantile(times, HORIZON_QUANTILE) if given is None else given)
 
 
 def time_grid(horizon: float) -> np.ndarray:

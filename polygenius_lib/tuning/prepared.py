@@ -11,13 +11,12 @@ from polygenius_lib.errors import PolyGeniusError, require_known
 from polygenius_lib.stats.design import Encoding, Term, complete_rows, learn_encoding
 from polygenius_lib.stats.names import BASE, ENSEMBLE
 from polygenius_lib.stats.response import Response
-from polygenius_lib.stats.survival import time_order, times_of
+from polygenius_lib.stats.survival import choose_horizon, time_order
 from polygenius_lib.study.outcomes import Outcome, Surv
 from polygenius_lib.study.screening import screen_scores
 from polygenius_lib.study.splits import assign_folds, unit_hashes
 from polygenius_lib.study.study import Study
 
-HORIZON_QUANTILE = 0.9  # the very last time rests on too few people when entry is staggered
 
 
 @dataclass(frozen=True)
@@ -38,16 +37,7 @@ class Prepared:
 
     def horizon(self, given: float | None) -> float | None:
         """The time at which incidence is reported; None unless the trait is dated."""
-        if self.response.kind != "dated":
-            return None
-        times = times_of(self.response)
-        if given is not None and not 0 < given <= times[-1]:
-            raise PolyGeniusError(
-                f"The horizon {given:g} must be above 0 and within follow-up, which lasts at most "
-                f"{times[-1]:g}. Give it in the unit of the trait's times.",
-                "unsuitable horizon",
-            )
-        return float(np.quantile(times, HORIZON_QUANTILE) if given is None else given)
+        return choose_horizon(self.response, given) if self.response.kind == "dated" else None
 
 
 def prepare(
