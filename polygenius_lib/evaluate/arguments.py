@@ -81,10 +81,9 @@ def require_count(value: object, name: str, least: int) -> None:
         raise PolyGeniusError(f"`{name}` must be a whole number, {least} or more, not {value!r}.")
 
 
-def draw_seed(rng: Seed) -> int:
-    """One number from which every resample follows."""
+def as_generator(rng: Seed) -> np.random.Generator:
     try:
-        return int(np.random.default_rng(rng).integers(2**63))
+        return np.random.default_rng(rng)
     except (TypeError, ValueError) as error:
         raise PolyGeniusError(
             f"`rng` must be a seed (a whole number, 0 or more) or a NumPy generator, not {rng!r}."

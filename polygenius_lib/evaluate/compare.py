@@ -9,8 +9,8 @@ from polygenius_lib.evaluate.arguments import (
     Outcomes,
     Reference,
     Seed,
+    as_generator,
     choose_metrics,
-    draw_seed,
     require_count,
 )
 from polygenius_lib.evaluate.cell import Cell, Findings
@@ -89,7 +89,7 @@ def compare(
             )
     metrics = choose_metrics(metric, frame.responses, ["binary", "continuous"])
     references = choose_references(frame, metrics, reference_model)
-    seed = draw_seed(rng)
+    seed = int(as_generator(rng).integers(2**63))  # one for every cell, so that none moves another
 
     def contrasts(cell: Cell) -> Findings:
         reference = references.reference_model[cell.outcome]

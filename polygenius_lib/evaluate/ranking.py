@@ -44,17 +44,23 @@ def best_first(estimates: np.ndarray) -> np.ndarray:
     return finite[np.argsort(-np.round(estimates[finite], _DIGITS), kind="stable")]
 
 
-def choose_references(frame: Frame, metrics: dict[str, str], given: Reference) -> References:
-    """Each outcome's named reference, or else its best score among everyone."""
+def named_references(frame: Frame, given: Reference) -> dict[str, Any]:
+    """The reference that was named for each outcome, or None."""
     if len(frame.models) < 2:
         raise PolyGeniusError(
             f"A comparison needs at least two scores, and this layer has {len(frame.models)}. "
             "For one score, use evaluate.performance."
         )
-    named = dict(given) if isinstance(given, Mapping) else dict.fromkeys(metrics, given)
-    require_known(named, metrics, "outcome")
+    named = dict(given) if isinstance(given, Mapping) else dict.fromkeys(frame.outcomes, given)
+    require_known(named, frame.outcomes, "outcome")
     require_known([name for name in named.values() if name is not None], frame.models, "score")
-    selected = {label: named.get(label) is None for label in metrics}
+    return {label: named.get(label) for label in frame.outcomes}
+
+
+def choose_references(frame: Frame, metrics: dict[str, str], given: Reference) -> References:
+    """Each outcome's named reference, or else its best score among everyone."""
+    named = named_references(frame, given)
+    selected = {label: name is None for label, name in named.items()}
     models = {
         label: _best(frame.cell(label), metric) if selected[label] else named[label]
         for label, metric in metrics.items()

@@ -68,7 +68,7 @@ def on_liability_scale(observed: Estimate, case: np.ndarray, prevalence: float) 
     here, *nudged = liability_r_squared(r_squared * nudges[0], prevalence, fraction * nudges[1])
     by_r_squared, by_fraction = (np.array(nudged) - here) / (1e-6 * np.array([r_squared, fraction]))
     influence = by_r_squared * observed.influence + by_fraction * (case - fraction) / len(case)
-    return Estimate(float(here), float(np.linalg.norm(influence)), influence)
+    return metrics.from_influence(here, influence)
 
 
 def nagelkerke(log_odds: np.ndarray, case: np.ndarray) -> Estimate:
@@ -82,4 +82,4 @@ def nagelkerke(log_odds: np.ndarray, case: np.ndarray) -> Estimate:
     influence = np.exp(-2 * mean_gain) * (gain - mean_gain)
     influence += estimate * (1 - ceiling) * (null - mean_null)
     influence *= 2 / (ceiling * len(case))
-    return Estimate(float(estimate), float(np.linalg.norm(influence)), influence)
+    return metrics.from_influence(estimate, influence)

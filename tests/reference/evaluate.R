@@ -36,7 +36,11 @@ area <- function(fit) as.numeric(auc(curve(fit$y, round(fit$linear.predictors, 1
 ratio_test <- function(base, full) {
   pchisq(2 * as.numeric(logLik(full) - logLik(base)), 1, lower.tail = FALSE)
 }
-logistic <- function(terms) glm(reformulate(terms, "case"), binomial, d, control = tight)
+# glm's standard errors are those of the step before its last, so it starts again from its answer.
+logistic <- function(terms) {
+  fit <- function(...) glm(reformulate(terms, "case"), binomial, d, control = tight, ...)
+  fit(start = coef(fit()))
+}
 linear <- function(terms) lm(reformulate(terms, "height"), d)
 expanded <- function() finegray(Surv(time, factor(status, 0:2)) ~ ., d, etype = "1",
                                 na.action = na.pass)

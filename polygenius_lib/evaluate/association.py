@@ -1,0 +1,54 @@
+"""How large is each score's effect?"""
+
+from polygenius_lib.evaluate.adjusted import EFFECTS, Adjusted, effect_row
+from polygenius_lib.evaluate.arguments import Names, Outcomes
+from polygenius_lib.evaluate.cell import Cell, Findings
+from polygenius_lib.evaluate.frame import Frame
+from polygenius_lib.evaluate.result import Evaluation
+from polygenius_lib.stats.explained import standardised
+from polygenius_lib.study.study import Study
+
+
+def association(
+    study: Study,
+    outcomes: Outcomes,
+    *,
+    covariates: Names = (),
+    scores_layer: str = "X",
+    split_by: Names = None,
+    conf_level: float = 0.95,
+    p_adjust_method: str = "BH",
+) -> Evaluation:
+    """Estimate the effect of one standard deviation of each score, adjusted for covariates.
+
+    The standard deviation is that among the people of the row, so each stratum has its own. The
+    other arguments are those of :func:`compare`.
+
+    Parameters
+    ----------
+    covariates
+        Columns of the samples. People who lack one are left out. A covariate that is constant or
+        collinear in a stratum is dropped there. The diagnostics say so.
+
+    Returns
+    -------
+    Evaluation
+        ``odds_ratio`` for a binary outcome and ``beta`` for a continuous one. For a :func:`surv`,
+        ``hazard_ratio`` is Fine and Gray's, which is Cox's when nothing competes. The interval and
+        p-value are Wald's.
+    """
+    frame = Frame(study, outcomes, scores_layer, split_by, conf_level, p_adjust_method, covariates)
+
+    def effects(cell: Cell) -> Findings:
+        adjusted, metric = Adjusted(cell, frame.covariates), EFFECTS[cell.response.kind]
+
+        def effect(model: str) -> Findings:
+            people, score, nested, remarks = adjusted.having(model)
+            if nested is None:
+                return [people.row(model, metric)]
+            fit = nested.adding(standardised(score)).fit
+            return [*remarks, effect_row(people, model, metric, fit, len(people))]
+
+        return [*adjusted.remarks, *cell.each_score(effect)]
+
+    return frame.evaluate("association", effects)

@@ -1,0 +1,183 @@
+"""How do the people in the tails of each score fare?"""
+
+from collections.abc import Iterable, Iterator
+from numbers import Real
+
+import numpy as np
+
+from polygenius_lib.diagnostics import Diagnostic
+from polygenius_lib.errors import PolyGeniusError
+from polygenius_lib.evaluate.adjusted import EFFECTS, Adjusted, effect_row
+from polygenius_lib.evaluate.arguments import Names, Outcomes, require_count
+from polygenius_lib.evaluate.cell import Cell, Findings, Row
+from polygenius_lib.evaluate.frame import Frame
+from polygenius_lib.evaluate.result import Evaluation
+from polygenius_lib.stats import group_risk, matrices
+from polygenius_lib.stats.nested import Nested
+from polygenius_lib.stats.survival import choose_horizon
+from polygenius_lib.study.study import Study
+
+MAX_QUANTILES = 100
+
+
+def stratification(
+    study: Study,
+    outcomes: Outcomes,
+    *,
+    covariates: Names = (),
+    quantiles: int = 5,
+    top: float | Iterable[float] = (1, 5, 10),
+    horizon: float | None = None,
+    scores_layer: str = "X",
+    split_by: Names = None,
+    conf_level: float = 0.95,
+    p_adjust_method: str = "BH",
+) -> Evaluation:
+    """Group people by each score, and report each group's risk and effect.
+
+    Groups are cut within each stratum. A person on a cut belongs below it, so ties are never
+    split, and a heavily tied score can leave a group empty. The other arguments are those of
+    :func:`association`.
+
+    Parameters
+    ----------
+    quantiles
+        How many groups of equal size, from 2 to 100. ``q1`` has the lowest scores.
+    top
+        Percentages. ``top_5`` is the people above the 95th percentile.
+    horizon
+        When the risk of a :func:`surv` is read. The default is the 90th percentile of its times.
+
+    Returns
+    -------
+    Evaluation
+        Two rows per group, with its counts. ``risk_q1`` is the share of cases, or the
+        Aalen-Johansen incidence by the horizon; a continuous outcome has ``mean_q1``. These are
+        unadjusted. ``odds_ratio_q1`` (or ``hazard_ratio_``, ``beta_``) is adjusted for the
+        covariates, and sets the group against the middle one, ``metadata["reference_group"]``.
+        ``odds_ratio_top_5`` sets the top against everyone else.
+    """
+    require_count(quantiles, "quantiles", 2)
+    tops = list(dict.fromkeys(top if isinstance(top, Iterable) else [top]))
+    if quantiles > MAX_QUANTILES:
+        raise PolyGeniusError(f"`quantiles` is at most {MAX_QUANTILES}. Use `top` for a far tail.")
+    if not all(isinstance(each, Real) and 0 < each < 100 for each in tops):
+        raise PolyGeniusError(f"`top` takes percentages between 0 and 100, unlike {top!r}.")
+    frame = Frame(study, outcomes, scores_layer, split_by, conf_level, p_adjust_method, covariates)
+    horizons = {
+        label: choose_horizon(response[response.known], horizon)
+        for label, response in frame.responses.items()
+        if response.kind == "dated" and response.known.any()
+    }
+    middle = (quantiles - 1) // 2
+    fractions = [*np.arange(1, quantiles) / quantiles, *(1 - each / 100 for each in tops)]
+    names = [*(f"q{k + 1}" for k in range(quantiles)), *(f"top_{each:g}" for each in tops)]
+
+    def tails(cell: Cell) -> Findings:
+        adjusted = Adjusted(cell, frame.covariates)
+
+        def groups_of(model: str) -> Findings:
+            people, score, nested, remarks = adjusted.having(model)
+            members = _members(score, fractions, quantiles)
+            groups = [people.subset(mask) for mask in members]
+            yield from remarks
+            for name, group in zip(names, groups, strict=True):
+                yield _fate(group, model, name, horizons.get(cell.outcome, np.nan))
+            effects = _Effects(people, model, nested, names, members, groups)
+            yield from effects.against(middle, quantiles)
+            yield from map(effects.against_the_rest, range(quantiles, len(names)))
+
+        return [*adjusted.remarks, *cell.each_score(groups_of)]
+
+    settings = {"quantiles": quantiles, "top": tops, "horizon": horizons}
+    return frame.evaluate("stratification", tails, reference_group=names[middle], **settings)
+
+
+def _members(score: np.ndarray, fractions: list[float], quantiles: int) -> list[np.ndarray]:
+    """Who is in each quantile group, and then in each top."""
+    # To be above an interpolated percentile is to be above the value just under it. The nudge
+    # keeps 0.95 × 1000 from falling short of 950.
+    places = (np.array(fractions) * (len(score) - 1) + 1e-7).astype(int)
+    cuts = np.sort(score)[places] if len(score) else np.zeros(len(places))
+    above = [score > cut for cut in cuts]
+    edges = [np.ones(len(score), bool), *above[: quantiles - 1], np.zeros(len(score), bool)]
+    return [edges[k] & ~edges[k + 1] for k in range(quantiles)] + above[quantiles - 1 :]
+
+
+def _fate(group: Cell, model: str, name: str, horizon: float) -> Row:
+    response, level = group.response, group.conf_level
+    metric = f"mean_{name}" if response.kind == "continuous" else f"risk_{name}"
+    if not len(group):
+        return group.row(model, metric, remark=_empty(name))
+    if response.kind == "continuous":
+        return group.row(model, metric, *group_risk.group_mean(response.values, level))
+    if response.kind == "binary":
+        return group.row(model, metric, *group_risk.group_risk(response.case, level))
+    risk, interval = group_risk.group_incidence(response, horizon, level)
+    remark = Diagnostic("horizon_unreached", f"Nobody in {name} is followed up to the horizon.")
+    return group.row(model, metric, risk, interval, remark=remark if np.isnan(risk) else None)
+
+
+def _empty(name: str) -> Diagnostic:
+    return Diagnostic("group_empty", f"The group {name} is empty: too few people, or many ties.")
+
+
+class _Effects:
+    """The adjusted effects of one score's groups, which are numbered as in ``names``."""
+
+    def __init__(
+        self,
+        people: Cell,
+        model: str,
+        nested: Nested | None,
+        names: list[str],
+        members: list[np.ndarray],
+        groups: list[Cell],
+    ) -> None:
+        self._people, self._model, self._nested = people, model, nested
+        self._names, self._members, self._groups = names, members, groups
+        self._metrics = [f"{EFFECTS[people.response.kind]}_{name}" for name in names]
+
+    def against(self, middle: int, count: int) -> Iterator[Row]:
+        """The first ``count`` groups against the middle one, from one model.
+
+        A group of one class has an infinite effect, and so no say in the others: it is left out.
+        """
+        sound = [k for k in range(count) if not self._fault(k)]
+        if self._nested is None or middle not in sound:
+            yield from (self._missing(k, middle) for k in range(count))
+            return
+        others = [k for k in sound if k != middle]
+        keep = np.any([self._members[k] for k in sound], axis=0)
+        design = np.vstack([self._nested.design, *(self._members[k] for k in others)])
+        fitted = self._people.subset(keep)
+        fit = Nested(fitted.response, matrices.take(design, np.flatnonzero(keep))).base
+        for k, group in enumerate(self._groups[:count]):
+            if k == middle:
+                yield group.row(
+                    self._model, self._metrics[k], float(group.response.kind != "continuous")
+                )
+            elif k in others:
+                term = others.index(k) - len(others)
+                yield effect_row(group, self._model, self._metrics[k], fit, len(fitted), term)
+            else:
+                yield self._missing(k, k)
+
+    def against_the_rest(self, k: int) -> Row:
+        if self._nested is None or self._fault(k):
+            return self._missing(k, k)
+        fit = self._nested.adding(self._members[k].astype(float)).fit
+        return effect_row(self._groups[k], self._model, self._metrics[k], fit, len(self._people))
+
+    def _fault(self, k: int) -> Diagnostic | None:
+        group, name = self._groups[k], self._names[k]
+        if not len(group):
+            return _empty(name)
+        if group.obstacle and group.response.kind != "continuous":
+            message = f"The group {name} holds only one class, so no ratio with it is finite."
+            return Diagnostic("group_one_class", message)
+        return None
+
+    def _missing(self, k: int, blamed: int) -> Row:
+        remark = self._people.obstacle or self._fault(blamed)
+        return self._groups[k].row(self._model, self._metrics[k], remark=remark)

@@ -1,0 +1,107 @@
+"""Does each kind of interval cover the truth 93 to 97% of the time?
+
+Each check draws 2,000 cohorts of 1,000 people, with about 130 cases. The truth is the same estimate
+in a million other people of that population. Run with ``-s`` to see every figure.
+"""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import polygenius_lib as pg
+from polygenius_lib import evaluate, simulate
+
+pytestmark = pytest.mark.slow
+
+COHORTS, PEOPLE, PER_BATCH, POPULATION = 2_000, 1_000, 100, 1_000_000
+# AUCs of 0.79, 0.77, 0.66 and 0.59. The fourth explains just over 1% of either outcome.
+ACCURACY = {"best": 0.92, "close": 0.86, "fair": 0.52, "weak": 0.3, "noise": 0.0}
+BINARY = pg.outcome("case", prevalence=0.05)
+DATED = pg.surv("time", "status")
+OUTCOMES = [BINARY, "measurement", DATED]
+FEW = ["age", "sex", "PC1", "PC2"]
+MANY = ["age", "sex", *(f"PC{k}" for k in range(1, 11))]
+KEYS = ["outcome", "metric", "model", "model_ref"]
+
+
+def draw(people, seed, models):
+    drawn = simulate.study(
+        people,
+        scores=5,
+        covariates=12,
+        cases=0.13,
+        effect=1.3,
+        accuracy=[*ACCURACY.values()],
+        seed=seed,
+    )
+    samples = drawn.samples.assign(cohort=pd.Categorical(np.arange(people) // PEOPLE))
+    samples["measurement"] += np.random.default_rng([seed, 1]).normal(0, 2.5, people)
+    return pg.Study(samples, drawn.scores.set_axis(list(ACCURACY), axis=1)[list(models)])
+
+
+def coverage(analyse, models, truth_of=None):
+    """A row per interval: its truth, and the percentage of cohorts in which it holds that."""
+    truth = (truth_of or analyse)(draw(POPULATION, 0, models)).results
+    batches = (draw(PER_BATCH * PEOPLE, seed + 1, models) for seed in range(COHORTS // PER_BATCH))
+    rows = pd.concat(analyse(batch, split_by="cohort").results for batch in batches)
+    rows = rows[rows["stratum"] != "all"].merge(truth, on=KEYS, suffixes=("", "_true"))
+    # In a million people, a gain of nothing comes out within 1e-5 of 0.
+    rows["truth"] = rows["estimate_true"].mask(rows["estimate_true"].abs() < 1e-5, 0)
+    rows = rows[rows["lower"].notna()]
+    rows["covered"] = 100.0 * rows["truth"].between(rows["lower"], rows["upper"])
+    table = rows.groupby(KEYS, dropna=False, sort=False).agg(
+        truth=("truth", "first"), cohorts=("covered", "size"), covered=("covered", "mean")
+    )
+    print(f"\n{table.round(4).to_string()}")
+    return table.reset_index()
+
+
+def check(table, near_zero="model == 'noise'"):
+    """Only an effect near zero may be covered too often."""
+    outside = (table["covered"] < 93) | ((table["covered"] > 97) & ~table.eval(near_zero))
+    assert len(table)
+    assert not outside.any(), f"\n{table[outside].to_string()}"
+    assert (table["cohorts"] >= 0.99 * COHORTS).all()
+
+
+@pytest.mark.parametrize("metric", ["auc", "r2_liability"])
+def test_compare(metric):
+    outcomes = [BINARY, "measurement"] if metric == "auc" else BINARY
+    rng = np.random.default_rng(1)
+    contrast = partial(
+        evaluate.compare, outcomes=outcomes, metric=metric, reference_model="close", rng=rng
+    )
+    check(coverage(contrast, ["best", "close", "fair", "weak"], partial(contrast, bootstrap=0)))
+
+
+def test_performance():
+    check(
+        coverage(
+            partial(evaluate.performance, outcomes=OUTCOMES), ["best", "fair", "weak", "noise"]
+        )
+    )
+
+
+def test_association():
+    effects = partial(evaluate.association, outcomes=OUTCOMES, covariates=FEW)
+    check(coverage(effects, ["best", "weak", "noise"]))
+
+
+@pytest.mark.parametrize("covariates", [FEW, MANY, ["sex"]], ids=["few", "many", "tied_base"])
+def test_incremental(covariates):
+    gains = partial(evaluate.incremental, outcomes=OUTCOMES, covariates=covariates)
+    check(coverage(gains, ["best", "fair", "weak", "noise"]))
+
+
+def test_stratification():
+    tails = partial(
+        evaluate.stratification, outcomes=OUTCOMES, covariates=["age", "sex"], horizon=3650
+    )
+    check(coverage(tails, ["fair"]))
+
+
+def test_redundancy():
+    overlap = partial(evaluate.redundancy, outcomes=OUTCOMES, reference_model="fair")
+    check(coverage(overlap, ["best", "fair", "noise"]))
