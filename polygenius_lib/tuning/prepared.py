@@ -18,7 +18,6 @@ from polygenius_lib.study.splits import assign_folds, unit_hashes
 from polygenius_lib.study.study import Study
 
 
-
 @dataclass(frozen=True)
 class Prepared:
     """The people who have everything, in an order that their rows' order cannot change.
