@@ -13,7 +13,7 @@ from polygenius_lib.stats.response import Response
 
 MAX_LEVELS = 500
 # A few people in a level never seen take the reference level. More points to another coding.
-_MAX_UNSEEN = 0.01
+_MAX_UNSEEN = 0.05
 
 
 @dataclass(frozen=True)
