@@ -1,5 +1,9 @@
 """Questions about scores, one file each."""
 
+from polygenius_lib.evaluate.absolute_risk_checks import AbsoluteRisk, absolute_risk
+from polygenius_lib.evaluate.absolute_risk_table import risk_table
+from polygenius_lib.evaluate.ancestry import ByAncestry, by_ancestry
+from polygenius_lib.evaluate.ancestry_adjustment import Adjustment, learn_adjustment
 from polygenius_lib.evaluate.association import association
 from polygenius_lib.evaluate.compare import compare
 from polygenius_lib.evaluate.incremental import incremental
@@ -11,13 +15,20 @@ from polygenius_lib.evaluate.select import select
 from polygenius_lib.evaluate.stratification import stratification
 
 __all__ = [
+    "AbsoluteRisk",
+    "Adjustment",
+    "ByAncestry",
     "Evaluation",
+    "absolute_risk",
     "association",
+    "by_ancestry",
     "compare",
     "incremental",
+    "learn_adjustment",
     "performance",
     "profile",
     "redundancy",
+    "risk_table",
     "select",
     "stratification",
 ]

@@ -71,4 +71,4 @@ def draw_scores(
 
 def _drift(rng: np.random.Generator) -> np.ndarray:
     """How far allele frequencies alone move a score's mean in each group, in SDs."""
-    return GROUPS[["PC1", "PC2"]].to_numpy() @ rng.normal(0, 0.06, 2)
+    return GROUPS[["PC1", "PC2"]].to_numpy() @ rng.normal(0, 0.02, 2)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -110,9 +110,13 @@ class RiskModel:
         """
         if self.kind == "continuous":
             raise PolyGeniusError("A continuous trait has no absolute risk. Use `predict`.")
+        return self.risk_of(self.predict(study, "fine_gray" if self.kind == "dated" else None), time)
+
+    def risk_of(self, predictor: Any, time: float | None = None) -> Any:
+        """The absolute risk that goes with each value of the linear predictor."""
         if self.kind == "binary":
-            return 1 / (1 + np.exp(-self.predict(study)))
-        return -np.expm1(-self.hazard(time) * np.exp(self.predict(study, "fine_gray")))
+            return 1 / (1 + np.exp(-predictor))
+        return -np.expm1(-self.hazard(time) * np.exp(predictor))
 
     def hazard(self, time: float | None = None) -> float:
         """The baseline cumulative hazard at one of ``times``."""

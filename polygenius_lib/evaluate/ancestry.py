@@ -1,0 +1,113 @@
+"""Does the score work as well in every ancestry group?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from polygenius_lib.diagnostics import Diagnostic, diagnostics_table
+from polygenius_lib.errors import PolyGeniusError, require_known
+from polygenius_lib.stats.names import GAINS, PER_SD, is_ratio
+from polygenius_lib.study.outcomes import Outcome, Surv
+from polygenius_lib.study.strata import EVERYONE
+from polygenius_lib.study.study import Study
+from polygenius_lib.tuning import RiskModel, confirm
+
+_METRICS = [*GAINS.values(), *(f"{metric}_gain" for metric in GAINS.values()), *PER_SD.values()]
+_NUMBERS = ["estimate", "lower", "upper"]
+_VERSUS = ["versus", "versus_lower", "versus_upper"]
+
+
+@dataclass(frozen=True, repr=False)
+class ByAncestry:
+    """The result of :func:`by_ancestry`.
+
+    Attributes
+    ----------
+    results
+        ``model, stratum, metric, estimate, lower, upper, versus, versus_lower, versus_upper, n,
+        n_events``: everyone (``"all"``), then the groups from the largest down. ``versus`` is the
+        estimate less the largest group's, or over it for a ratio.
+    largest
+        The group with the most people.
+    """
+
+    results: pd.DataFrame
+    largest: str
+    diagnostics: pd.DataFrame
+
+    def worse(self, metric: str) -> list[str]:
+        """The groups in which ``metric`` is lower than in the largest, by its whole interval."""
+        rows = self.results[self.results["metric"] == metric]
+        return list(rows.loc[rows["versus_upper"] < float(is_ratio(metric)), "stratum"].unique())
+
+    def __repr__(self) -> str:
+        return self.results.round(4).to_string(index=False)
+
+    def _repr_html_(self) -> str:
+        return self.results.round(4).to_html(index=False)
+
+
+def by_ancestry(
+    study: Study,
+    outcome: str | Outcome | Surv,
+    models: Sequence[RiskModel],
+    *,
+    groups: str = "ancestry",
+    min_cell: int = 5,
+) -> ByAncestry:
+    """Measure fitted models in each group of held-out people, beside the largest group.
+
+    Read the gain over ``base`` and the effect per SD first: a whole model's AUC also changes with
+    a group's spread of ages. A wide interval means that too few people were studied, and is no
+    evidence that the score works equally well.
+
+    Parameters
+    ----------
+    models
+        From :func:`fit_model`, on other people: the base model and the score's.
+    groups
+        The column that holds each person's group. People without one count in ``"all"`` alone.
+    min_cell
+        A group with fewer people, cases or controls gets no estimate.
+    """
+    require_known([groups], study.samples.columns, "column")
+    samples = study.samples.astype({groups: "category"})
+    confirmed = confirm(
+        Study(samples, study.layers), outcome, models, strata=[groups], min_cell=min_cell
+    )
+    table = confirmed.results[confirmed.results["metric"].isin(_METRICS)]
+    table = table.sort_values("n", ascending=False, kind="stable", ignore_index=True)
+    is_group = table["stratum"] != EVERYONE
+    if not is_group.any():
+        raise PolyGeniusError(f"Nobody has a group in {groups!r}.", "unusable strata")
+    largest = table.loc[is_group, "stratum"].iloc[0]
+
+    events = table["n_events"].astype(float)
+    is_small = (table["n"] < min_cell) | (events < min_cell) | (table["n"] - events < min_cell)
+    table.loc[is_small, _NUMBERS] = np.nan
+    reference = table[["model", "metric"]].merge(table[table["stratum"] == largest], how="left")
+    versus = _versus(table, reference)
+    versus[~is_group | (table["stratum"] == largest)] = np.nan
+    table[_VERSUS] = versus
+
+    message = "Not measured: too few people, cases or controls."
+    remarks = [
+        Diagnostic("group_small", message, analysis="ancestry", stratum=group)
+        for group in table.loc[is_small, "stratum"].unique()
+    ]
+    columns = ["model", "stratum", "metric", *_NUMBERS, *_VERSUS, "n", "n_events"]
+    return ByAncestry(table[columns], largest, diagnostics_table(remarks))
+
+
+def _versus(table: pd.DataFrame, reference: pd.DataFrame) -> np.ndarray:
+    """Groups share no people, so the margins of their estimates add in squares."""
+    ratio = table["metric"].map(is_ratio).to_numpy()
+    mine, theirs = (each[_NUMBERS].to_numpy(float, copy=True) for each in (table, reference))
+    mine[ratio], theirs[ratio] = np.log(mine[ratio]), np.log(theirs[ratio])
+    gap = mine[:, 0] - theirs[:, 0]
+    margin = np.hypot(mine[:, 2] - mine[:, 1], theirs[:, 2] - theirs[:, 1]) / 2
+    versus = np.column_stack([gap, gap - margin, gap + margin])
+    versus[ratio] = np.exp(versus[ratio])
+    return versus

@@ -1,0 +1,138 @@
+"""How right an absolute risk is, when censoring hides some people's outcome.
+
+Whoever is censored before the horizon has weight 0, and everyone else stands in for them with
+weight 1/G, where G is the chance of having stayed uncensored that long. A death is a known
+non-case. Standard errors are the infinitesimal jackknife's, and allow for G being estimated.
+"""
+
+import numpy as np
+
+from polygenius_lib.stats.metrics import Cases, Estimate, from_influence, missing
+from polygenius_lib.stats.response import CENSORED, Response
+from polygenius_lib.stats.survival import censoring_before, time_order, times_of
+
+_NEWTON_STEPS = 50
+_SURE = 1e-12  # a risk of exactly 0 or 1 has no logit
+
+
+class Known:
+    """What is known at one time about who is a case, prepared once for many risks.
+
+    A binary response needs no time: everyone is known, and has weight 1.
+
+    Attributes
+    ----------
+    case
+        Who was diagnosed by then.
+    weights
+        Each person's share of the whole. They add up to 1.
+    measurable
+        False if follow-up ends too soon, or if there is no case or no non-case.
+    """
+
+    def __init__(self, response: Response, time: float | None = None) -> None:
+        people = len(response)
+        self.case, self.weights = response.case, np.ones(people) / people
+        self._order, self._lost = np.arange(people), np.zeros(people, dtype=bool)
+        if time is not None and people:
+            self.case = self.case & (times_of(response) <= time)
+            self._order = time_order(response)
+            ordered = response[self._order]
+            known_from = _known_from(ordered, time)
+            self._lost = (ordered.values == CENSORED) & (times_of(ordered) < known_from)
+            stayed = censoring_before(ordered, np.minimum(times_of(ordered), known_from))
+            self.weights[self._order] = ~self._lost / stayed / people
+        self.measurable = bool(
+            np.isclose(self.weights.sum(), 1) and 0 < self.case.sum() < (self.weights > 0).sum()
+        )
+
+    def mean(self, values: np.ndarray) -> Estimate:
+        """The mean that ``values`` would have if nobody were censored."""
+        if not self.measurable:
+            return missing(len(values))
+        mean = self.weights @ values
+        return from_influence(mean, self._influence(values - mean))
+
+    def incidence(self) -> Estimate:
+        """The share who are cases. It equals the Aalen-Johansen estimate."""
+        return self.mean(self.case)
+
+    def brier(self, risk: np.ndarray) -> Estimate:
+        """The mean squared gap between the risk and the outcome. Lower is better."""
+        return self.mean((self.case - risk) ** 2)
+
+    def auc(self, risk: np.ndarray) -> Estimate:
+        """The chance that a case has a higher risk than a non-case, ties counting half."""
+        if not self.measurable:
+            return missing(len(risk))
+        places, size = Cases(self.case).places(risk)
+        share = self.weights @ self.case
+        cases = np.bincount(places, self.weights * self.case, size) / share
+        others = np.bincount(places, self.weights * ~self.case, size) / (1 - share)
+        case_wins = others.cumsum() - others / 2
+        other_wins = 1 - cases.cumsum() + cases / 2
+        auc = cases @ case_wins
+        centred = np.where(
+            self.case, (case_wins[places] - auc) / share, (other_wins[places] - auc) / (1 - share)
+        )
+        return from_influence(auc, self._influence(centred))
+
+    def observed_over_expected(self, risk: np.ndarray) -> Estimate:
+        """The incidence over the mean risk, with the standard error of its log."""
+        observed, expected = self.incidence(), risk.mean()
+        influence = observed.influence / observed.estimate - (risk / expected - 1) / len(risk)
+        return from_influence(observed.estimate / expected, influence)
+
+    def slope(self, risk: np.ndarray) -> Estimate:
+        """The slope of a logistic regression of the outcome on the logit of the risk.
+
+        It is 1 for calibrated risks, and below 1 when they are too extreme.
+        """
+        risk = np.clip(risk, _SURE, 1 - _SURE)
+        logit = np.log(risk / (1 - risk))
+        if not self.measurable or self._separates(logit):
+            return missing(len(risk))
+        terms = np.stack([np.ones(len(risk)), logit - logit.mean()])
+        share = self.weights @ self.case
+        coefficients = np.array([np.log(share / (1 - share)), 0.0])
+        for _ in range(_NEWTON_STEPS):
+            fitted = (1 + np.tanh(coefficients @ terms / 2)) / 2
+            inverse = np.linalg.pinv(terms * (self.weights * fitted * (1 - fitted)) @ terms.T)
+            pulls = inverse @ terms * (self.case - fitted)
+            step = pulls @ self.weights
+            if np.abs(step).max() < 1e-9:
+                return from_influence(coefficients[1], self._influence(pulls[1]))
+            coefficients += step / max(1.0, np.abs(step).max())
+        return missing(len(risk))
+
+    def net_benefit(self, treated: np.ndarray, threshold: float) -> Estimate:
+        """Cases treated, less non-cases treated at the threshold's odds, per person."""
+        return self.mean(treated * np.where(self.case, 1, -threshold / (1 - threshold)))
+
+    def _separates(self, values: np.ndarray) -> bool:
+        cases, others = values[self.case], values[~self.case & (self.weights > 0)]
+        return cases.min() >= others.max() or cases.max() <= others.min()
+
+    def _influence(self, centred: np.ndarray) -> np.ndarray:
+        """Each person's pull on a weighted mean: directly, and through the censoring curve."""
+        direct = self.weights * centred
+        if not self._lost.any():
+            return direct
+        ordered = direct[self._order]
+        at_risk = np.arange(len(ordered), 0, -1.0)
+        # Someone lost hands their weight on to all who stay longer, each of whom dilutes it.
+        handed_on = self._lost * (ordered.sum() - ordered.cumsum()) / at_risk
+        diluted = handed_on / np.maximum(at_risk - 1, 1)
+        direct[self._order] += handed_on - (diluted.cumsum() - diluted)
+        return direct
+
+
+def _known_from(ordered: Response, time: float) -> float:
+    """The time from which someone censored is a known non-case.
+
+    As in R's riskRegression, that is just after ``time``. But if those censored at ``time`` itself
+    outnumber those who stay longer, it is the day the study ended, and they were seen through it.
+    """
+    times, censored = times_of(ordered), ordered.values == CENSORED
+    study_ends = np.count_nonzero(censored & (times == time)) > np.count_nonzero(times > time)
+    return time if study_ends else np.nextafter(time, np.inf)
