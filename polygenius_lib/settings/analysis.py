@@ -21,11 +21,10 @@ class Tuning(Section):
     """How many times the folds are drawn."""
     seed: int = Field(1, ge=0)
     """Fixes the split and the folds."""
-    criterion: (
-        Literal["auc", "odds_ratio", "concordance", "r_squared", "mean_difference"] | None
-    ) = None
-    """The metric that picks the recommended score: `auc` unless set, or `r_squared` for a
-    continuous trait. Where several traits share one, those that lack it keep their default."""
+    criterion: str | None = None
+    """The metric that picks the recommended score: `auc` (the default), `odds_ratio` or, for a
+    dated trait, `concordance`; for a continuous one, `r_squared` (the default) or
+    `mean_difference`. Where several traits share one, those that lack it keep their default."""
 
 
 class ByGroup(Section):

@@ -48,6 +48,8 @@ class ScoreFile(File):
     """Whether the files are parts of a sum, such as one per chromosome."""
     name: str | None = None
     """The score's name, for files that hold one score."""
+    prefix: str = ""
+    """Put before each score's name, to tell apart files that use the same names."""
     method: str | None = None
     """The method of every score in these files."""
 

@@ -3,16 +3,18 @@
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import yaml
 from pydantic import ValidationError
 
 from polygenius_lib.errors import PolyGeniusError, require_known
 from polygenius_lib.settings.analysis import FollowUp
+from polygenius_lib.settings.base import Section
 from polygenius_lib.settings.schema import Study, StudySettings, TraitSettings
 
 _KIND = "bad settings"
+Model = TypeVar("Model", bound=Section)
 
 
 class _Loader(yaml.SafeLoader):
@@ -62,18 +64,25 @@ def load_settings(
     for key, value in changes.items():
         given = _with(given, key, value)
     where = f"{path} (with {', '.join(changes)} overridden)" if changes else str(path)
-    try:
-        study = Study.model_validate(given, context=path.absolute().parent)
-    except ValidationError as error:
-        problems = [_explain(each) for each in error.errors()]
-    else:
-        settings = StudySettings(path.absolute(), study)
-        problems = [
-            f"traits.{name}: {gap}" for name in study.traits for gap in _gaps(settings.trait(name))
-        ]
-    if problems:
-        raise PolyGeniusError("\n".join(f"{where}: {problem}" for problem in problems), _KIND)
+    settings = StudySettings(path.absolute(), checked(Study, given, where, path.absolute().parent))
+    gaps = [
+        f"traits.{name}: {gap}" for name in settings.traits for gap in _gaps(settings.trait(name))
+    ]
+    if gaps:
+        raise _refusal(where, gaps)
     return settings
+
+
+def checked(section: type[Model], given: Any, where: str, folder: Path | None = None) -> Model:
+    """``given`` as a section of the study file, with its paths relative to ``folder``."""
+    try:
+        return section.model_validate(given, context=folder)
+    except ValidationError as error:
+        raise _refusal(where, map(_explain, error.errors())) from None
+
+
+def _refusal(where: str, problems: Iterable[str]) -> PolyGeniusError:
+    return PolyGeniusError("\n".join(f"{where}: {problem}" for problem in problems), _KIND)
 
 
 def _parse(text: str | bytes, where: str) -> Any:

@@ -14,13 +14,6 @@ from polygenius_lib.study.outcomes import Outcome, Surv
 from polygenius_lib.study.screening import screen_scores
 from polygenius_lib.study.study import Study
 
-# The metrics that may pick the recommended score. The first is the default.
-CRITERIA = {
-    "dated": ("auc", "odds_ratio", "concordance"),
-    "binary": ("auc", "odds_ratio"),
-    "continuous": ("r_squared", "mean_difference"),
-}
-
 
 @dataclass(frozen=True, repr=False)
 class Cohort:

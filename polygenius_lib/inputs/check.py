@@ -1,0 +1,143 @@
+"""What ``polygenius check`` says: how each file was read, who is in, and every problem."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import pandas as pd
+from rich.console import Console, ConsoleOptions, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from polygenius_lib.errors import PolyGeniusError
+from polygenius_lib.inputs.loading import try_cohort
+from polygenius_lib.inputs.reader import Files, FileUse, Reader
+from polygenius_lib.settings.schema import StudySettings
+from polygenius_lib.study.cohort import Cohort
+
+_MOST_NAMES = 12
+
+
+class Problem(NamedTuple):
+    traits: list[str]
+    error: PolyGeniusError
+
+
+class TraitCheck(NamedTuple):
+    """What a trait's cohort would be, without its people and scores."""
+
+    kind: str
+    flow: pd.DataFrame
+    facts: list[tuple[str, str]]
+
+
+@dataclass
+class Report:
+    """The findings of :func:`check_study`. It names ids and paths, so it is not for sharing."""
+
+    folder: Path
+    files: dict[tuple[Path, str], FileUse] = field(default_factory=dict)
+    traits: dict[str, TraitCheck] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+    def __rich_console__(self, _: Console, __: ConsoleOptions) -> Iterator[RenderableType]:
+        if self.files:
+            yield Text("Files", style="bold")
+        for (path, _role), use in self.files.items():
+            name = path.relative_to(self.folder) if path.is_relative_to(self.folder) else path
+            yield Text.assemble("  ", (str(name), "cyan"), f"  {use.role}: {use.format}")
+            yield from (Padding(Text(line), (0, 0, 0, 4), expand=False) for line in _about(use))
+        for trait, found in self.traits.items():
+            yield Text.assemble("\n", (trait, "bold"), f"  {found.kind}")
+            yield _grid(((f"{people:,}", step) for step, people in found.flow.to_numpy()), "right")
+            yield _grid(found.facts, "left")
+        if self.ok:
+            yield Text("\nNo problems found.", style="bold green")
+            return
+        count = len(self.problems)
+        yield Text(f"\n{count} problem{'s' * (count > 1)}", style="bold red")
+        for number, (traits, error) in enumerate(self.problems, 1):
+            yield Text(f"  {number}. ({_some(traits)}) {error}")
+
+
+def check_study(
+    settings: StudySettings, traits: Iterable[str] | None = None, reader: Reader | None = None
+) -> Report:
+    """Read everything that the traits need, fit nothing, and collect all of the problems.
+
+    A problem that several traits share is listed once. Print the report with Rich.
+    """
+    report, reader = Report(settings.path.parent), reader or Reader()
+    for trait in [settings.trait(name) for name in traits or settings.traits]:
+        files = Files(trait, reader)
+        if cohort := try_cohort(trait, files):
+            report.traits[trait.name] = TraitCheck(cohort.kind, cohort.flow, list(_facts(cohort)))
+        del cohort  # before the next trait's scores are read
+        for key, use in files.uses.items():
+            known = report.files.setdefault(key, use)
+            known.columns = list(dict.fromkeys([*known.columns, *use.columns]))
+        for error in files.problems:
+            same = next((each for each in report.problems if each.error.args == error.args), None)
+            if same:
+                same.traits.append(trait.name)
+            else:
+                report.problems.append(Problem([trait.name], error))
+    return report
+
+
+def _facts(cohort: Cohort) -> Iterator[tuple[str, str]]:
+    if cohort.kind != "continuous":
+        sides = [cohort.outcome.resolve(side.samples) for side in (cohort.tuning, cohort.held_out)]
+        for label, status in (("cases", 1), ("competing", 2))[: 1 + (cohort.kind == "dated")]:
+            tuning, held_out = (int((side.values == status).sum()) for side in sides)
+            yield label, f"{tuning + held_out:,} ({tuning:,} tuning, {held_out:,} held out)"
+    methods = cohort.tuning.catalogue()["method"].value_counts(sort=False)
+    yield (
+        "scores",
+        f"{methods.sum():,}; by method: {_some([f'{m} {n}' for m, n in methods.items()])}",
+    )
+    samples = cohort.tuning.samples
+    covariates = [
+        f"{name} ({samples[name].nunique()} levels)" if samples[name].dtype == "category" else name
+        for name in cohort.covariates
+    ]
+    yield "covariates", ", ".join(covariates) or "none"
+    for label, counted in (("sources counted", True), ("sources ignored", False)):
+        rows = cohort.sources[cohort.sources["counted"] == counted]
+        if len(rows):
+            yield (
+                label,
+                ", ".join(f"{name} ({people:,} people)" for name, _, people in rows.to_numpy()),
+            )
+    for message, rows in cohort.diagnostics.groupby("message", sort=False):
+        yield "note", f"{message} {_some([name for name in rows['model'] if name])}".strip()
+    yield from (("note", note) for note in cohort.notes)
+
+
+def _about(use: FileUse) -> Iterator[str]:
+    if use.people is not None:
+        yield f"{use.people:,} people, of whom {use.matched:,} are participants"
+    if use.columns:
+        yield f"columns used: {_some(use.columns)}"
+    if use.ends_abruptly:
+        yield "its last line has no line break: make sure that it was not cut short"
+
+
+def _grid(rows: Iterable[tuple[str, str]], justify: Literal["left", "right"]) -> RenderableType:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(justify=justify, no_wrap=True)
+    grid.add_column(overflow="fold")
+    for row in rows:
+        grid.add_row(*map(Text, row))
+    return Padding(grid, (0, 0, 0, 2), expand=False)
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(names[:_MOST_NAMES]) + more

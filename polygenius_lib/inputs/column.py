@@ -1,0 +1,137 @@
+"""One column of a file, and its reading as text or numbers."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from polygenius_lib.errors import PolyGeniusError
+
+MISSING = (
+    *("", ".", "NA", "Na", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "-nan", "NAN", "NaT"),
+    *("NULL", "null", "_" * 10),
+)
+_PADDING = ' \t"\u00a0\ufeff'
+_NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
+
+
+@dataclass(frozen=True)
+class Column:
+    """Row ``r`` holds the text ``distinct[codes[r]]``, or nothing if its code is -1.
+
+    Every conversion works on the distinct values, of which millions of records have few.
+    ``where`` gives the file and line of a row, for messages.
+    """
+
+    name: str
+    codes: np.ndarray
+    distinct: pa.Array
+    where: Callable[[int], str]
+    decimal: str = "."
+    date_order: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        values: pa.Array | pa.ChunkedArray,
+        where: Callable[[int], str],
+        decimal: str = ".",
+        missing: Collection[str] = MISSING,
+    ) -> "Column":
+        """A column from Arrow values of any type, trimmed and with ``missing`` words emptied."""
+        if pa.types.is_list(values.type):
+            values = pc.binary_join(values.cast(pa.list_(pa.string())), "|")
+        elif pa.types.is_dictionary(values.type) or pa.types.is_null(values.type):
+            values = values.cast(pa.string())
+        column = cls(name, *_encode(values), where, decimal)
+        text = pc.utf8_trim(_as_text(column.distinct), _PADDING)
+        is_missing = pc.is_in(text, pa.array(missing, pa.string()))
+        return column.respelt(pc.if_else(is_missing, None, text))
+
+    def respelt(self, spellings: pa.Array) -> "Column":
+        """The column with each distinct value replaced by another text, or by null."""
+        if spellings.equals(self.distinct):
+            return self
+        codes, distinct = _encode(spellings)
+        return replace(self, codes=self.spread(codes, -1), distinct=distinct)
+
+    def without(self, missing: Collection[str]) -> "Column":
+        """The column with more values taken as missing. ``-9`` also covers ``-9.0``."""
+        if not missing:
+            return self
+        numbers = pd.to_numeric(pd.Series(list(missing)), errors="coerce").dropna()
+        gone = np.isin(self.words, list(missing)) | np.isin(self.distinct_numbers, numbers)
+        return self.respelt(pc.if_else(gone, None, self.distinct))
+
+    def take(self, rows: np.ndarray) -> "Column":
+        return replace(self, codes=self.codes[rows], where=lambda row: self.where(rows[row]))
+
+    def spread(self, per_distinct: np.ndarray, empty: object) -> np.ndarray:
+        """A result for each distinct value, as a result for each row."""
+        return np.append(per_distinct, np.array(empty, dtype=per_distinct.dtype))[self.codes]
+
+    def text(self) -> pa.Array:
+        return self.distinct.take(pa.array(self.codes, mask=self.codes < 0))
+
+    @cached_property
+    def words(self) -> np.ndarray:
+        return self.distinct.to_numpy(zero_copy_only=False)
+
+    @cached_property
+    def distinct_numbers(self) -> np.ndarray:
+        """Each distinct value as a number, or NaN if it is none."""
+        text = self.distinct
+        if self.decimal == ",":  # a point is then a thousands mark, or a slip: never read it
+            text = pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
+        try:
+            numbers = text.cast(pa.float64())
+        except pa.ArrowInvalid:
+            text = pc.replace_substring(text, "\u2212", "-")
+            is_number = pc.match_substring_regex(text, _NUMBER)
+            numbers = pc.if_else(is_number, text, None).cast(pa.float64())
+        return numbers.to_numpy(zero_copy_only=False)
+
+    def numbers(self, cure: str = "Correct it, or leave the cell empty.") -> np.ndarray:
+        """Each row as a float. A value that is no number is an error."""
+        mark = "comma" if self.decimal == "," else "point"
+        self.refuse(
+            np.isnan(self.distinct_numbers),
+            f"is not a plain number with a decimal {mark}. {cure}",
+            "a word among numbers",
+        )
+        return self.spread(self.distinct_numbers, np.nan)
+
+    def refuse(self, wrong: np.ndarray, problem: str, kind: str) -> None:
+        """Raise for the first row whose distinct value is ``wrong``, if there is one."""
+        if wrong.any() and (rows := self.spread(wrong, False)).any():
+            row = int(rows.argmax())
+            value = self.distinct[self.codes[row]].as_py()
+            raise PolyGeniusError(
+                f"{self.where(row)}: {value[:80]!r} in the column {self.name!r} {problem}", kind
+            )
+
+
+def matches(text: pa.Array, pattern: str) -> np.ndarray:
+    """Whether each text fits a regular expression."""
+    return pc.match_substring_regex(text, pattern).to_numpy(zero_copy_only=False)
+
+
+def _encode(values: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
+    encoded = pc.dictionary_encode(values)
+    if isinstance(encoded, pa.ChunkedArray):
+        encoded = encoded.combine_chunks()
+    return encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary
+
+
+def _as_text(values: pa.Array) -> pa.Array:
+    """Typed values as a text file would hold them: the id 6.0 is ``6``."""
+    if pa.types.is_floating(values.type):
+        whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**53))
+        digits = pc.if_else(whole, values, None).cast(pa.int64()).cast(pa.string())
+        return pc.coalesce(digits, values.cast(pa.string()))
+    return values.cast(pa.string())

@@ -1,0 +1,115 @@
+"""From the first lines of a text file: its header, separator and decimal mark."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from polygenius_lib.inputs.names import plain
+
+ROW_NAMES = "(row names)"
+SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
+_LINES_FOR_HEADER = 200
+
+
+class Layout(NamedTuple):
+    """``names`` is empty if there is no header. The rows begin after ``skip`` lines."""
+
+    separator: str
+    names: list[str]
+    width: int
+    skip: int
+
+
+def find_layout(lines: Sequence[str], ids: Collection[str], headerless: bool) -> Layout:
+    """The header is the first line that names an id, best of all if it is as wide as the rows.
+
+    Failing that, it is the first line with words in it that fits the rows, unless the file is
+    known to be ``headerless``.
+    """
+    numbered = [(at, line) for at, line in enumerate(lines[:_LINES_FOR_HEADER]) if line.strip()]
+    plain_ids = {plain(name) for name in ids}
+    candidates = []
+    for separator in SEPARATORS:
+        rows = [(at, split(line, separator)) for at, line in numbered]
+        for place, (at, cells) in enumerate(rows):
+            # The first test spares splitting and folding thousands of cells of a wide table.
+            if any(name[-2:] in lines[at].casefold() for name in plain_ids) and (
+                plain_ids & {plain(cell) for cell in cells if not cell[:1].isdigit()}
+            ):
+                layout = _under(cells, _body(lines, rows[place + 1 :]), separator, at)
+                doubts = (layout is None, len(cells) == 1, separator == " ", lines[at][:2] == "# ")
+                candidates.append(
+                    ((*doubts, at), layout or Layout(separator, cells, len(cells), at + 1))
+                )
+    if candidates:
+        return min(candidates, key=lambda each: each[0])[1]
+    return _without_id(lines, [each for each in numbered if each[1][0] != "#"], headerless)
+
+
+def split(line: str, separator: str) -> list[str]:
+    line = line.lstrip("#")
+    if separator == " ":
+        line = " ".join(line.split())
+    cells = next(csv.reader([line], delimiter=separator)) if '"' in line else line.split(separator)
+    return [cell.strip().strip('"') for cell in cells]
+
+
+def decimal_mark(text: str, separator: str) -> str:
+    """The mark that most numbers have. Cells that could all be thousands, as 1,234, do not count."""
+    if separator == ",":
+        text, edges = " ".join(re.findall(r'"[^"]*"|\.\d', text)), r'\s"'
+    else:
+        edges = rf'\s"{separator}'
+    if "," not in text:
+        return "," if separator == ";" and not re.search(r"\d\.\d", text) else "."
+    cell = rf"(?<![^{edges}])-?(\d+MARK\d+)(?:[eE][-+]?\d+)?(?![^{edges}])"
+    commas = re.findall(cell.replace("MARK", ","), text)
+    points = re.findall(cell.replace("MARK", r"\.") if separator != "," else r"\.\d", text)
+    is_sure = separator == ";" or not all(
+        re.fullmatch(r"[1-9]\d{0,2},\d{3}", each) for each in commas
+    )
+    return "," if is_sure and len(commas) >= len(points) else "."
+
+
+def _body(lines: Sequence[str], rows: list[tuple[int, list[str]]]) -> list[list[str]]:
+    return [cells for at, cells in rows if any(cells) and not lines[at].startswith("#")]
+
+
+def _usual_width(body: list[list[str]]) -> int:
+    return Counter(map(len, reversed(body))).most_common(1)[0][0] if body else 0
+
+
+def _under(header: list[str], body: list[list[str]], separator: str, at: int) -> Layout | None:
+    """The layout with this header, if the rows below fit it."""
+    width = _usual_width(body) or len(header)
+    if width > len(header):
+        rows = [cells for cells in body if len(cells) == width]
+        if not any(any(cells[len(header) :]) for cells in rows):  # separators that end each row
+            header = header + [""] * (width - len(header))
+        elif width == len(header) + 1 and len({cells[0] for cells in rows}) == len(body):
+            header = ["", *header]  # R writes no name above its row names
+    elif not any(header[width:]):
+        header = header[:width]
+    if len(header) != width:
+        return None
+    return Layout(separator, [header[0] or ROW_NAMES, *header[1:]], width, at + 1)
+
+
+def _without_id(lines: Sequence[str], numbered: list[tuple[int, str]], headerless: bool) -> Layout:
+    for separator in (*SEPARATORS, "\t"):
+        rows = [(at, split(line, separator)) for at, line in numbered]
+        if (width := _usual_width(_body(lines, rows))) > 1:
+            break
+    if width > 2:  # a title is one cell; any other misfit is a bad row, and is reported as one
+        rows = rows[next(place for place, row in enumerate(rows) if len(row[1]) > 1) :]
+    if not headerless:
+        for place, (at, cells) in enumerate(rows):
+            if not any(re.match(r"(?!NA$|NaN$|nan$)[^\W\d_]", cell) for cell in cells):
+                break
+            if any(cells[1:] or [width <= 2]) and (
+                layout := _under(cells, _body(lines, rows[place + 1 :]), separator, at)
+            ):
+                return layout
+    return Layout(separator, [], width, rows[0][0] if rows else len(lines))

@@ -1,0 +1,170 @@
+"""From a trait's settings to its cohort."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from polygenius_lib.diagnostics import Diagnostic, diagnostics_table
+from polygenius_lib.errors import PolyGeniusError
+from polygenius_lib.inputs.participants import Participants, open_participants
+from polygenius_lib.inputs.reader import Files, Reader
+from polygenius_lib.inputs.responses import Observed, from_diagnoses, from_outcome
+from polygenius_lib.inputs.samples import listed_in, meeting, read_samples
+from polygenius_lib.inputs.scores import line_up, open_scores
+from polygenius_lib.settings.base import expand
+from polygenius_lib.settings.schema import TraitSettings
+from polygenius_lib.stats.names import RANKED, criterion_for
+from polygenius_lib.study.cohort import Cohort, Flow, divide, with_relatives
+from polygenius_lib.study.outcomes import Outcome, Surv, outcome, surv
+from polygenius_lib.study.splits import is_tuning, require_enough, unit_hashes
+
+
+def load_cohort(trait: TraitSettings, reader: Reader | None = None) -> Cohort:
+    """Read a trait's files, apply the cohort's rules and split its people. Nothing is fitted.
+
+    Parameters
+    ----------
+    trait
+        From ``load_settings(path).trait(name)``.
+    reader
+        Shared between traits, it has each participant file and table of records read once.
+
+    Raises
+    ------
+    PolyGeniusError
+        With a line for every problem that was found.
+    """
+    files = Files(trait, reader)
+    cohort = try_cohort(trait, files)
+    files.stop_on_problems()
+    assert cohort is not None
+    return cohort
+
+
+def try_cohort(trait: TraitSettings, files: Files) -> Cohort | None:
+    """The cohort, or None with every problem that could be found in ``files``."""
+    people = open_participants(trait, files)
+    if people is None:
+        _look_at_the_rest(trait, files)
+        return None
+    samples = read_samples(people)
+    withdrawn = people.roster.marked_withdrawn | _listed(people, trait.withdrawn, "withdrawn")
+    flow = Flow(len(people.roster))
+    flow.leave_out("withdrew", withdrawn)
+    if trait.exclude:
+        flow.leave_out("on a list to exclude", _listed(people, trait.exclude, "exclude"))
+    if trait.include:
+        with files.carrying_on():
+            flow.leave_out(
+                "not meeting the condition to be included", ~meeting(people, trait.include)
+            )
+    tunes = _who_tunes(people, samples.frame)
+
+    observed = scores = None
+    with files.carrying_on():
+        observed = (
+            from_outcome(people, tunes) if trait.outcome else from_diagnoses(people, withdrawn)
+        )
+    if observed:
+        with files.carrying_on():
+            criterion = _criterion(trait, observed.response.kind, files)
+    with files.carrying_on():
+        scores = line_up(files, open_scores(files, people.columns_used_in), people.roster)
+    if files.problems or observed is None or scores is None:
+        return None
+
+    flow.leave_out("absent from the scores", ~scores.present)
+    needed = samples.frame[list(dict.fromkeys([*samples.covariates, *samples.components]))]
+    flow.leave_out("lacking a covariate", needed.isna().any(axis="columns"))
+    for reason, who in observed.left_out.items():
+        flow.leave_out(reason, who)
+    reading, frame = _with_response(samples.frame, observed)
+    with files.carrying_on():
+        halves = divide(frame, scores.values, scores.methods, tunes, flow, trait.max_missing)
+        require_enough(observed.response[flow.stays & tunes], trait.tuning.folds)
+        return Cohort(
+            trait=trait.name,
+            kind=observed.response.kind,
+            tuning=halves.tuning,
+            held_out=halves.held_out,
+            outcome=reading,
+            covariates=samples.covariates,
+            components=samples.components,
+            criterion=criterion,
+            flow=flow.table(tunes),
+            sources=observed.sources,
+            diagnostics=diagnostics_table([*files.diagnostics, *halves.diagnostics]),
+            notes=files.notes,
+        )
+    return None
+
+
+def _listed(people: Participants, paths: Iterable[Path], role: str) -> np.ndarray:
+    listed = np.zeros(len(people.roster), dtype=bool)
+    for path in (each for pattern in paths for each in expand(pattern)):
+        with people.files.carrying_on():
+            listed |= listed_in(people, path, role)
+    return listed
+
+
+def _who_tunes(people: Participants, samples: pd.DataFrame) -> np.ndarray:
+    """Decided from ids and families alone, before any outcome or score is read."""
+    trait, tuning = people.trait, people.trait.tuning
+    family = trait.family if trait.family in samples else None
+    if tuning.ids is None:
+        key = (people.roster, tuple(samples[family].fillna("")) if family else None)
+        units = people.files.reader.once(key, lambda: unit_hashes(samples, family))
+        return is_tuning(units, tuning.fraction, tuning.seed)
+    listed = _listed(people, [tuning.ids], "tuning ids")
+    tunes = with_relatives(listed, samples[family]) if family else listed
+    if moved := int((tunes & ~listed).sum()):
+        message = "Relatives of the listed people were put in the tuning set with them."
+        remark = Diagnostic("relatives_tune", message, analysis="cohort", people=moved)
+        people.files.diagnostics.append(remark)
+    return tunes
+
+
+def _criterion(trait: TraitSettings, kind: str, files: Files) -> str:
+    given = trait.tuning.criterion
+    is_for_others = given not in RANKED[kind] and any(given in each for each in RANKED.values())
+    if trait.criterion_is_shared and is_for_others and given != "incidence_ratio":
+        default = criterion_for(kind, None)
+        files.note(f"A {kind} trait has no {given}, so {default} picks this trait's score.")
+        return default
+    try:
+        return criterion_for(kind, given)
+    except PolyGeniusError as error:
+        raise PolyGeniusError(f"tuning.criterion: {error}", error.kind) from error
+
+
+def _with_response(
+    samples: pd.DataFrame, observed: Observed
+) -> tuple[Outcome | Surv, pd.DataFrame]:
+    """The response as the samples' first columns, and the outcome that reads them."""
+    response = observed.response
+    values = response.values
+    if response.kind != "continuous":
+        values = np.nan_to_num(values).astype(int)  # whoever lacks one has been left out
+    reading: Outcome | Surv
+    if response.kind == "dated":
+        reading = surv("time", "status", unit=observed.unit)
+        columns = {"time": response.time, "status": values}
+    else:
+        reading = outcome("outcome", type=response.kind, prevalence=response.prevalence)
+        columns = {"outcome": values}
+    return reading, samples.assign(**columns)[[*columns, *samples.columns]]
+
+
+def _look_at_the_rest(trait: TraitSettings, files: Files) -> None:
+    """Without participants nothing can be matched, but other files' headers can be checked."""
+    open_scores(files)
+    for source in trait.diagnoses:
+        with files.carrying_on():
+            if source.file:
+                files.tables(source, "diagnoses")
+    for role, paths in (("withdrawn", trait.withdrawn), ("exclude", trait.exclude)):
+        for path in (each for pattern in paths for each in expand(pattern)):
+            with files.carrying_on():
+                files.id_list(path, role)

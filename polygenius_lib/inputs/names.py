@@ -1,0 +1,107 @@
+"""Finding columns by the names that users give them."""
+
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from polygenius_lib.errors import PolyGeniusError, suggest
+
+USUAL_IDS = ("IID", "eid", "f.eid", "id", "participant_id", "sample_id", "person_id")
+_COMPRESSED = (".gz", ".bz2", ".zst", ".lz4")
+_UKB_FIELD = re.compile(
+    r"(?:f\.|x|)(\d+)[-.](\d+)\.(\d+)|(?:participant\.)?p(\d+)(?:_i(\d+))?(?:_a(\d+))?"
+)
+
+
+def plain(name: str) -> str:
+    """A name without what varies between exports: case, spacing and PLINK's leading ``#``."""
+    name = re.sub(r"[\s_]+", "_", name.lstrip("#").strip().casefold())
+    return name.removeprefix("participant.")
+
+
+def ukb_field(name: str) -> tuple[int, ...] | None:
+    """The field, instance and array index, however UK Biobank's export spells them.
+
+    >>> ukb_field("53-0.0"), ukb_field("f.53.0.0"), ukb_field("p53_i0")
+    ((53, 0, 0), (53, 0, 0), (53, 0, 0))
+    """
+    found = _UKB_FIELD.fullmatch(name.casefold())
+    if not found:
+        return None
+    return tuple(
+        int(part or 0) for part in (found.groups()[:3] if found[1] else found.groups()[3:])
+    )
+
+
+class Names:
+    """The columns of a file or of several, which can be asked for by name or glob."""
+
+    def __init__(self, names: Iterable[str], where: str, what: str = "column") -> None:
+        self.names = list(dict.fromkeys(names))
+        self._where, self._what = where, what
+        self._by_spelling: dict[str, list[str]] = {}
+        for name in self.names:
+            for spelling in _spellings(name):
+                self._by_spelling.setdefault(spelling, []).append(name)
+
+    def find(self, wanted: str) -> list[str]:
+        """The exact name, or else those that differ only in spelling; perhaps none."""
+        alike = self._by_spelling.get(_spellings(wanted)[-1], [])
+        return [wanted] if wanted in alike else alike
+
+    def one(self, wanted: str) -> str:
+        found = self.find(wanted)
+        if len(found) > 1:
+            raise PolyGeniusError(
+                f"{self._where}: {wanted!r} may mean {found[0]!r} or {found[1]!r}. Write it exactly.",
+                f"unknown {self._what}",
+            )
+        if not found:
+            raise self._unknown(wanted)
+        return found[0]
+
+    def matching(self, patterns: Iterable[str]) -> list[str]:
+        """What each name or glob stands for. One that matches nothing is an error."""
+        found = []
+        for pattern in patterns:
+            if not self.is_glob(pattern):
+                found.append(self.one(pattern))
+            elif fitting := self.fitting(pattern):
+                found += fitting
+            else:
+                raise self._unknown(pattern)
+        return list(dict.fromkeys(found))
+
+    def fitting(self, pattern: str) -> list[str]:
+        """The names that fit a glob as they are spelt, or else in any spelling."""
+        if not self.is_glob(pattern):
+            return self.find(pattern)
+        exact = [name for name in self.names if fnmatchcase(name, pattern)]
+        loose = plain(pattern)
+        return exact or [
+            name
+            for name in self.names
+            if any(fnmatchcase(each, loose) for each in _spellings(name))
+        ]
+
+    def is_glob(self, pattern: str) -> bool:
+        return any(sign in pattern for sign in "*?[") and not self.find(pattern)
+
+    def _unknown(self, wanted: str) -> PolyGeniusError:
+        return PolyGeniusError(
+            f"{self._where}: there is no {self._what} {wanted!r}. {suggest(wanted, self.names)}",
+            f"unknown {self._what}",
+        )
+
+
+def uncompressed(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
+
+
+def _spellings(name: str) -> list[str]:
+    """The ways to write a name. The last is the same for all of them."""
+    if field := ukb_field(name):
+        forms = ("{}-{}.{}", "f.{}.{}.{}", "p{}_i{}_a{}")
+        return [form.format(*field) for form in forms]
+    return [plain(name)]

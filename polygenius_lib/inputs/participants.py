@@ -1,0 +1,280 @@
+"""The participant files as one table, whose columns are read as they are needed."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import reduce
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from polygenius_lib.errors import PolyGeniusError, suggest
+from polygenius_lib.inputs.column import Column
+from polygenius_lib.inputs.dates import days_of, month_numbers, read_date, read_dates
+from polygenius_lib.inputs.ids import Located, Roster
+from polygenius_lib.inputs.names import USUAL_IDS, Names, plain
+from polygenius_lib.inputs.reader import Files
+from polygenius_lib.inputs.table import Table
+from polygenius_lib.inputs.variables import as_labels, as_variable, is_plink_coded, plink_missing
+from polygenius_lib.settings.base import expand
+from polygenius_lib.settings.schema import TraitSettings
+from polygenius_lib.study.expressions import columns_in, evaluate_expression
+
+ROLE = "participants"
+_DAYS_PER_YEAR = 365.25
+
+
+class Place(NamedTuple):
+    table: Table
+    column: str
+
+
+class Participants:
+    """Every column of the participant files, and every derived one, in the order of ``roster``."""
+
+    def __init__(self, trait: TraitSettings, files: Files, tables: dict[Table, list[str]]) -> None:
+        self.trait, self.files, self._tables = trait, files, tables
+        where = ", ".join(str(table.path) for table in tables)
+        self.names = Names(
+            [*(name for names in tables.values() for name in names), *trait.derive], where
+        )
+        self._deriving: list[str] = []
+        self._wanted = {place for name in self._named() for place in self._places_read(name)}
+        base = next((table for table in tables if not self._only_events(table)), next(iter(tables)))
+        for table in tables:  # one pass over each file, however wide
+            columns = [name for name in tables[table] if Place(table, name) in self._wanted]
+            if columns or table is base:
+                table.load(columns)
+        self.roster = files.reader.once((base, Roster), lambda: Roster(base.ids))
+        files.locate(base, self.roster, ROLE, once=True)
+
+    def columns_used_in(self, path: Path) -> set[str]:
+        return {column for table, column in self._wanted if table.path.samefile(path)}
+
+    def read_by(self, expression: str) -> list[str]:
+        return [expression] if self._is_name(expression) else columns_in(expression)
+
+    def home(self, text: str) -> str:
+        """The file behind a name or an expression, for messages."""
+        return ", ".join({str(place.table.path): 0 for place in self._places_read(text)})
+
+    def expand(self, patterns: Iterable[str]) -> list[str]:
+        """Globs as the names that they match; other names as the user spelt them."""
+        names: dict[str, str] = {}
+        for pattern in patterns:
+            for name in self.names.matching([pattern]):
+                names.setdefault(name, name if self.names.is_glob(pattern) else pattern)
+        return list(names.values())
+
+    def is_listed(self, name: str, patterns: Iterable[str]) -> bool:
+        column = self.names.one(name)
+        return any(column in self.names.fitting(pattern) for pattern in patterns)
+
+    def variable(self, name: str, is_outcome: bool = False) -> pd.Series:
+        """A column as numbers, as true and false, or as a category."""
+        name = self.names.one(name)
+        if name in self.trait.derive and name not in self._deriving:
+            return self._derived(name)
+        is_label = self.is_listed(name, self.trait.categorical)
+        is_declared = self.is_listed(name, self.trait.missing.keys() - {"*"})
+        return self._agreed(
+            name,
+            [
+                self._aligned(
+                    as_variable(
+                        column, is_label, is_declared or (is_outcome and is_plink_coded(column))
+                    ),
+                    located,
+                )
+                for column, located in self.columns(name)
+            ],
+        )
+
+    def labels(self, name: str) -> pd.Series:
+        """A column as a category, whatever it holds."""
+        name = self.names.one(name)
+        if name in self.trait.derive:
+            return as_labels(self._derived(name))
+        return self._agreed(
+            name,
+            [
+                self._aligned(pd.Categorical.from_codes(column.codes, column.words), located)
+                for column, located in self.columns(name)
+            ],
+        )
+
+    def evaluate(self, expression: str, is_outcome: bool = False) -> pd.Series:
+        """A column, or an expression over columns."""
+        if self._is_name(expression):
+            return self.variable(expression, is_outcome)
+        frame = pd.DataFrame(index=self.roster.index)
+        for name in columns_in(expression):
+            values = self.variable(name)
+            frame[name] = values.astype(object) if values.dtype == "category" else values
+        return evaluate_expression(expression, frame)
+
+    def days(self, given: str, key: str) -> np.ndarray:
+        """Each person's date, from a column or from one date in the study file."""
+        date = None if self.names.find(given) else read_date(given, key, self.trait.date_order)
+        if date is not None:
+            return np.full(len(self.roster), date)
+        readings = [
+            self._aligned(read_dates(column), located)
+            for column, located in self.columns(self.names.one(given))
+        ]
+        return self._agreed(given, readings).to_numpy()
+
+    def column(self, name: str) -> tuple[Column, Located]:
+        """A column that only one file may have, and whose its rows are."""
+        first, *others = self.columns(self.names.one(name))
+        if others:
+            raise self._clash(name, "and only one may have it")
+        return first
+
+    def columns(self, name: str, once: bool = True) -> Iterator[tuple[Column, Located]]:
+        """The column in each file that has it, and whose its rows are."""
+        places = self._places(name)
+        if not places:
+            raise PolyGeniusError(
+                f"{name!r} is derived, but a column of a file is needed here.", "bad settings"
+            )
+        for table, column in places:
+            values = table.column(column)
+            located = self.files.locate(table, self.roster, ROLE, once)
+            located.require_overlap(self.trait.min_overlap)
+            self.files.used(table, ROLE, [column])
+            missing = plink_missing(values) if table.suffix in (".fam", ".psam") else []
+            for pattern, words in self.trait.missing.items():
+                if pattern == "*" or name in self.names.fitting(pattern):
+                    missing = missing + words
+            yield values.without(missing), located
+
+    def _places(self, name: str) -> list[Place]:
+        return [Place(table, name) for table, names in self._tables.items() if name in names]
+
+    def _aligned(
+        self, values: np.ndarray | pd.api.extensions.ExtensionArray, located: Located
+    ) -> pd.Series:
+        taken = pd.api.extensions.take(values, located.rows, allow_fill=True)
+        return pd.Series(taken, index=self.roster.index)
+
+    def _agreed(self, name: str, readings: list[pd.Series]) -> pd.Series:
+        """One column from its copies in several files, which must not contradict each other."""
+        if len(readings) == 1:
+            return readings[0]
+        merged = reduce(pd.Series.combine_first, (each.astype(object) for each in readings))
+        for each in readings:
+            differs = each.notna() & (each.astype(object).where(each.notna(), None) != merged)
+            if differs.any():
+                raise self._clash(name, f"which disagree about the id {differs.idxmax()!r}")
+        kinds = {each.dtype.name for each in readings}
+        return merged.astype(kinds.pop() if len(kinds) == 1 else "category")
+
+    def _clash(self, name: str, problem: str) -> PolyGeniusError:
+        paths = " and ".join(str(place.table.path) for place in self._places(self.names.one(name)))
+        return PolyGeniusError(
+            f"The column {name!r} is in {paths}, {problem}. Pick each file's columns with "
+            "{file: FILE, columns: [...]}.",
+            "files disagree",
+        )
+
+    def _derived(self, name: str) -> pd.Series:
+        """While it is computed, its name means the file's column, so `age: age / 10` works."""
+        recipe = self.trait.derive[name]
+        self._deriving.append(name)
+        try:
+            if recipe.expression:
+                values = self.evaluate(recipe.expression)
+                return values.astype("category") if values.dtype == object else values
+            days = self.days(str(recipe.to), f"derive.{name}.to") - self._birth(recipe.years_from)
+            return pd.Series(days / _DAYS_PER_YEAR, index=self.roster.index)
+        finally:
+            self._deriving.pop()
+
+    def _birth(self, names: list[str]) -> np.ndarray:
+        first = self.labels(names[0])
+        if len(names) == 1 and not first.cat.categories.str.fullmatch(r"\d{4}(\.0)?").all():
+            return self.days(names[0], "years_from")
+        year = self.variable(names[0])
+        month, day = np.full(len(year), 7.0), 1
+        if len(names) == 2:
+            month, day = month_numbers(as_labels(self.variable(names[1])).astype(object)), 15
+        born = days_of(pd.to_numeric(year, errors="coerce").to_numpy(float), month, day)
+        given = np.all([self.labels(name).notna() for name in names], axis=0)
+        if (wrong := given & np.isnan(born)).any():
+            raise PolyGeniusError(
+                f"`years_from` needs a year and then a month, but {' and '.join(names)} hold "
+                f"something else for the id {self.roster.index[wrong][0]!r}.",
+                "unreadable date",
+            )
+        return born
+
+    def _is_name(self, text: str) -> bool:
+        """Whether a text is meant as one column's name, perhaps a misspelt one."""
+        return bool(self.names.find(text)) or not any(sign in text for sign in "=<>`*/+&|~( ")
+
+    def _named(self) -> Iterator[str]:
+        """Every name, glob or expression in the trait's settings that reads a participant column."""
+        trait, follow_up, outcome = self.trait, self.trait.follow_up, self.trait.outcome
+        named = [*trait.covariates, *trait.strata, *trait.adjust_for]
+        named += filter(None, [trait.ancestry, trait.family, trait.include])
+        if outcome:
+            named += filter(None, [outcome.column, outcome.time, outcome.status])
+        elif follow_up:
+            named += [*follow_up.death, *follow_up.lost]
+            named += [
+                str(each.value or each.by) for each in (follow_up.start, follow_up.end) if each
+            ]
+            named += filter(None, [follow_up.time, follow_up.died])
+        for source in trait.diagnoses:
+            if not source.file:
+                named += filter(None, [*source.columns, source.codes, source.date_columns])
+        return iter(named)
+
+    def _places_read(self, text: str, seen: frozenset[str] = frozenset()) -> Iterator[Place]:
+        names = self.names.fitting(text)
+        if not names:
+            with suppress(PolyGeniusError):  # reported when the column is asked for
+                names = [name for each in columns_in(text) for name in self.names.find(each)]
+        for name in names:
+            if (recipe := self.trait.derive.get(name)) and name not in seen:
+                for part in filter(None, [recipe.expression, *recipe.years_from, recipe.to]):
+                    yield from self._places_read(part, seen | {name})
+            else:
+                yield from self._places(name)
+
+    def _only_events(self, table: Table) -> bool:
+        """A file of deaths lists only some people, so it never says who is in the study."""
+        follow_up = self.trait.follow_up
+        patterns = [*follow_up.death, *follow_up.lost] if follow_up else []
+        events = {name for pattern in patterns for name in self.names.fitting(pattern)}
+        wanted = {column for each, column in self._wanted if each is table}
+        return wanted <= events and bool(events & set(self._tables[table]))
+
+
+def open_participants(trait: TraitSettings, files: Files) -> Participants | None:
+    """The participants, or None if one of their files has a problem, which ``files`` then holds."""
+    tables, before = {}, len(files.problems)
+    for how in trait.participants:
+        for path in expand(how.file):
+            with files.carrying_on():
+                table = files.table(path, how, ROLE)
+                ids = filter(None, [table.id_name, table.family_name])
+                tables[table] = [*table.picked(how.columns), *ids]
+    if len(files.problems) == before:
+        with files.carrying_on():
+            _require_id_exists(trait.id, list(tables))
+            return Participants(trait, files, tables)
+    return None
+
+
+def _require_id_exists(name: str | None, tables: list[Table]) -> None:
+    """The usual names stand in for one another, but must not hide a misspelt one."""
+    is_usual = plain(name or "id") in map(plain, USUAL_IDS)
+    if name and not is_usual and not any(table.names.find(name) for table in tables):
+        raise PolyGeniusError(
+            f"{tables[0].path} has no column of ids named {name!r}. "
+            + suggest(name, tables[0].names.names),
+            "no column of ids",
+        )

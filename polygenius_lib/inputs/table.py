@@ -1,0 +1,236 @@
+"""The one table reader: any file, as named columns with an id for each row."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from polygenius_lib.errors import PolyGeniusError, suggest
+from polygenius_lib.inputs.column import Column
+from polygenius_lib.inputs.ids import Ids
+from polygenius_lib.inputs.layout import ROW_NAMES
+from polygenius_lib.inputs.names import USUAL_IDS, Names, uncompressed
+from polygenius_lib.inputs.text_file import TextFile
+from polygenius_lib.inputs.typed_files import (
+    ParquetFile,
+    RdsFile,
+    TypedFile,
+    numbered_names,
+    sheet_as_text,
+)
+from polygenius_lib.settings.files import Reading
+
+_FAM = ["FID", "IID", "PAT", "MAT", "SEX", "PHENO"]
+
+
+class Table:
+    """A file whose header has been read. Columns are read when they are asked for.
+
+    Parameters
+    ----------
+    how
+        What the study file says about this file.
+    study_id
+        The study's name for the id, which is looked for before the usual ones.
+    row_ids
+        The ids of the rows, for a file that has none.
+    id_list
+        Whether this is a list of people, which needs no header.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        how: Reading,
+        study_id: str | None = None,
+        row_ids: Ids | None = None,
+        id_list: bool = False,
+    ) -> None:
+        self.path, self.suffix = path, uncompressed(path).suffix.lower()
+        self._how, self._row_ids = how, row_ids
+        id_names = [how.id] if how.id else [study_id or USUAL_IDS[0], *USUAL_IDS]
+        with _reading(path):
+            self._file = self._open(id_names, id_list)
+        self.description = self._file.description
+        self.has_header = bool(self._file.names) and not how.names
+        self._header = self._file.names if self.has_header else self._given_names(id_list)
+        self.names = Names(filter(None, self._header), str(path))
+        self.id_name = None if row_ids else self._id_among(id_names)
+        self.family_name = next(iter(self.names.find("FID")), None)
+        self._columns: dict[str, Column] = {}
+        self._ids: Ids | None = None
+        self._kept: np.ndarray | None = None  # the rows that are not blank, if some are
+
+    def picked(self, patterns: Sequence[str]) -> list[str]:
+        """The columns that these names or globs pick; without any, all that are not ids."""
+        if patterns:
+            return [name for name in self.names.matching(patterns) if name != self.id_name]
+        ids = {self.id_name, ROW_NAMES}
+        ids.update(name for usual in (*USUAL_IDS, "FID", "SID") for name in self.names.find(usual))
+        return [name for name in self.names.names if name not in ids]
+
+    @property
+    def ends_abruptly(self) -> bool:
+        return self._file.ends_abruptly
+
+    @property
+    def ids(self) -> Ids:
+        if self._ids is None:
+            self.load([])
+        assert self._ids is not None
+        return self._ids
+
+    def column(self, name: str) -> Column:
+        self.load([name])
+        return self._columns[name]
+
+    def load(
+        self, texts: Iterable[str], numbers: Sequence[str] = (), most_rows: float = np.inf
+    ) -> dict[str, pa.ChunkedArray]:
+        """In one pass, read ``texts`` for :meth:`column` to give, and return ``numbers``.
+
+        Raises ``OverflowError`` as soon as there are more than ``most_rows``.
+        """
+        wanted = [name for name in dict.fromkeys(texts) if name not in self._columns]
+        if not wanted and not numbers and self._ids is not None:
+            return {}
+        keys = [name for name in (self.id_name, self.family_name) if name and self._ids is None]
+        text_names = list(dict.fromkeys([*keys, *wanted])) or ([] if numbers else self._header[:1])
+        with _reading(self.path):
+            read = self._read(text_names, numbers, most_rows)
+            if self._ids is None and self.id_name:
+                self._kept = self._rows_with_id(read)
+            if self._kept is not None:
+                read = {name: values.take(self._kept) for name, values in read.items()}
+            self._ids = self._ids or self._ids_of(read)
+            for name in wanted:
+                column = Column.of(name, read.pop(name), self._where, self._file.decimal)
+                self._columns[name] = replace(column, date_order=self._how.date_order)
+        return {name: read[name] for name in numbers}
+
+    def _open(self, id_names: list[str], id_list: bool) -> TextFile | TypedFile:
+        if self.suffix in (".parquet", ".pq"):
+            return ParquetFile(self.path)
+        if self.suffix == ".rds":
+            return RdsFile(self.path)
+        content = None
+        if self.suffix in (".xlsx", ".xlsm"):
+            content = sheet_as_text(self.path, self._how.sheet)
+        headerless = bool(self._how.names) or id_list or self.suffix in (".fam", ".eigenvec")
+        return TextFile(self.path, id_names, headerless, content)
+
+    def _given_names(self, id_list: bool) -> list[str]:
+        """Names for the columns of a file with no header."""
+        width = self._file.width
+        names = self._how.names or (_FAM if self.suffix == ".fam" else numbered_names(width))
+        if self.suffix == ".eigenvec" and not self._how.names:
+            names = ["FID", "IID", *(f"PC{at + 1}" for at in range(width - 2))]
+        elif id_list and self.suffix != ".fam":
+            is_plink = width > 1 and self._file.separator in (" ", "\t")
+            ids = _FAM[:2] if is_plink else ["id"]
+            return [*ids, *names[len(ids) :]]
+        if len(names) != width or not width:
+            cause = f"has {width} columns, not {len(names)}. List them all under `names:`."
+            raise PolyGeniusError(
+                f"{self.path} {cause if width else 'is empty. Copy or export it again.'}",
+                "unreadable file",
+            )
+        return names
+
+    def _id_among(self, id_names: list[str]) -> str:
+        for name in [*id_names, ROW_NAMES]:
+            if found := self.names.find(name):
+                return found[0]
+        if any("\ufffd" in name or "\0" in name for name in self._header):
+            raise _not_a_table(self.path, "it is not UTF-8 text")
+        hint = suggest(id_names[0], self.names.names) if self.has_header else "It has no header."
+        raise PolyGeniusError(
+            f"{self.path} has no column of ids named {id_names[0]!r}. {hint} Give "
+            f"{{file: {self.path.name}, id: COLUMN}}; or `names:` for a file with no header; or "
+            "`ids:` and a .fam or id list for a file with no ids.",
+            "no column of ids",
+        )
+
+    def _read(
+        self, texts: list[str], numbers: Sequence[str], most_rows: float
+    ) -> dict[str, pa.ChunkedArray]:
+        place = {name: at for at, name in enumerate(self._header)}
+        for name in (*texts, *numbers):
+            if self._header.index(name) != place[name]:
+                raise PolyGeniusError(
+                    f"{self.path} has two columns named {name!r}. Rename or remove one.",
+                    "duplicate columns",
+                )
+        blocks, rows = [], 0
+        for block in self._file.read(
+            [place[name] for name in texts], {place[name]: name for name in numbers}
+        ):
+            blocks.append(block)
+            if (rows := rows + len(block)) > most_rows:
+                raise OverflowError(rows)
+        if not blocks:
+            return {name: pa.chunked_array([], pa.string()) for name in (*texts, *numbers)}
+        return dict(zip([*texts, *numbers], pa.concat_tables(blocks).columns, strict=True))
+
+    def _rows_with_id(self, read: dict[str, pa.ChunkedArray]) -> np.ndarray | None:
+        ids = read[str(self.id_name)]
+        blank = pc.is_null(ids, nan_is_null=True)
+        if pa.types.is_string(ids.type):
+            blank = pc.or_kleene(blank, pc.or_(pc.equal(ids, ""), pc.utf8_is_space(ids)))
+        if not pc.any(blank).as_py():
+            return None
+        rows = np.flatnonzero(blank.to_numpy())
+        for name, values in read.items():
+            column = Column.of(name, values.take(rows), lambda row: self._file.where(rows[row]))
+            filled = np.ones(len(column.distinct), bool)
+            column.refuse(filled, "is in a row with no id. Add the id, or remove the row.", "no id")
+        return np.flatnonzero(~blank.to_numpy())
+
+    def _ids_of(self, read: dict[str, pa.ChunkedArray]) -> Ids:
+        if self._row_ids is None:
+            person, family = (
+                Column.of(name, read[name], self._where, missing=()) if name else None
+                for name in (self.id_name, self.family_name)
+            )
+            assert person is not None
+            return Ids.tidied(self.path, person, family)
+        rows = len(next(iter(read.values())))
+        if rows != len(self._row_ids):
+            raise PolyGeniusError(
+                f"{self.path} has {rows:,} rows, but its `ids`, {self._row_ids.path}, has "
+                f"{len(self._row_ids):,}. Name the id list that the file was made with.",
+                "rows and ids differ in number",
+            )
+        return replace(self._row_ids, path=self.path)
+
+    def _where(self, row: int) -> str:
+        return self._file.where(row if self._kept is None else self._kept[row])
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    """Turn a library's complaint about a file into a message for its user."""
+    if not path.is_file():
+        beside = [each.name for each in path.parent.glob("*")]
+        hint = suggest(path.name, beside) if beside else "Paths are relative to the study file."
+        if path.is_dir():
+            hint = f"It is a folder; for the files in it, write {path.name}/*."
+        raise PolyGeniusError(f"There is no file {path}. {hint}", "missing file")
+    try:
+        yield
+    except (PolyGeniusError, OverflowError, MemoryError):
+        raise
+    except Exception as error:  # each format's library has error types of its own
+        raise _not_a_table(path, str(error).splitlines()[0][:200] if str(error) else "") from error
+
+
+def _not_a_table(path: Path, cause: str) -> PolyGeniusError:
+    return PolyGeniusError(
+        f"{path} cannot be read ({cause or 'it is damaged'}). If it was cut short, copy it again. "
+        "It must be UTF-8 text, Parquet, RDS or .xlsx, with the ending that says so.",
+        "unreadable file",
+    )

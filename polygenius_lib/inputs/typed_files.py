@@ -1,0 +1,141 @@
+"""Files that are not text: Parquet, R's RDS, and spreadsheets."""
+
+import csv
+import io
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from polygenius_lib.errors import PolyGeniusError, require_known
+from polygenius_lib.inputs.column import Column
+from polygenius_lib.inputs.layout import ROW_NAMES
+from polygenius_lib.inputs.text_file import NOT_A_SCORE
+
+
+class TypedFile:
+    """A table whose columns have types of their own. It is read like a ``TextFile``."""
+
+    separator, decimal, ends_abruptly = "", ".", False
+    path: Path
+    names: list[str]
+    width: int
+    description: str
+
+    def read(self, texts: Sequence[int], numbers: dict[int, str]) -> Iterator[pa.Table]:
+        columns = {str(at): self._column(at) for at in texts}
+        for at, name in numbers.items():
+            values = self._column(at)
+            if not (pa.types.is_floating(values.type) or pa.types.is_integer(values.type)):
+                values = pa.array(
+                    Column.of(name, values, self.where).numbers(NOT_A_SCORE), from_pandas=True
+                )
+            columns[str(at)] = values.cast(pa.float64(), safe=False)
+        yield pa.table(columns)
+
+    def where(self, row: int) -> str:
+        return f"{self.path}, row {row + 1}"
+
+    def _column(self, at: int) -> pa.Array | pa.ChunkedArray:
+        raise NotImplementedError
+
+
+class ParquetFile(TypedFile):
+    description = "Parquet"
+
+    def __init__(self, path: Path) -> None:
+        from pyarrow import parquet
+
+        self.path, self._file = path, parquet.ParquetFile(path)
+        self._stored = self._file.schema_arrow.names
+        self.names = [
+            ROW_NAMES if name == "__index_level_0__" else name.strip() for name in self._stored
+        ]
+        # pandas stores a named index of consecutive ids as its ends alone.
+        indexes = (self._file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+        self._ranges = [each for each in indexes if isinstance(each, dict) and each["name"]]
+        self.names += [str(each["name"]) for each in self._ranges]
+        self.width = len(self.names)
+
+    def _column(self, at: int) -> pa.Array | pa.ChunkedArray:
+        if at < len(self._stored):
+            return self._file.read([self._stored[at]]).column(0)
+        return pa.array(np.arange(*(self._ranges[0][end] for end in ("start", "stop", "step"))))
+
+
+class RdsFile(TypedFile):
+    description = "an R object"
+
+    def __init__(self, path: Path) -> None:
+        self.path, frame = path, _read_rds(path)
+        has_header = not isinstance(frame.columns, pd.RangeIndex)
+        self._columns = [column for _, column in frame.items()]
+        self.names = [str(name).strip() for name in frame.columns] if has_header else []
+        if not isinstance(frame.index, pd.RangeIndex):
+            self.names = [ROW_NAMES, *(self.names or numbered_names(frame.shape[1]))]
+            self._columns.insert(0, frame.index.to_series())
+        self.width = len(self._columns)
+
+    def _column(self, at: int) -> pa.Array:
+        return pa.array(self._columns[at], from_pandas=True)
+
+
+def numbered_names(count: int) -> list[str]:
+    """What R calls columns that have no names."""
+    return [f"V{at + 1}" for at in range(count)]
+
+
+def sheet_as_text(path: Path, name: str | None) -> bytes:
+    """A sheet as tab-separated text, so that its title rows and header are found as in any file."""
+    from openpyxl import load_workbook
+
+    with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+        book = load_workbook(file, read_only=True, data_only=True)
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # some programs write them wrongly, which would lose rows
+        filled = [sheet.title for sheet in book.worksheets if any(map(any, sheet.values))]
+        if name is None and len(filled) > 1:
+            raise PolyGeniusError(
+                f"{path} has the sheets {', '.join(filled)}. Name one, as in "
+                f"{{file: {path.name}, sheet: {filled[0]}}}.",
+                "unknown sheet",
+            )
+        require_known([name] if name else [], book.sheetnames, "sheet")
+        rows = list(book[name or (filled or book.sheetnames)[0]].values)
+    width = max(map(len, rows), default=0)
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t").writerows([*row, *[None] * (width - len(row))] for row in rows)
+    return text.getvalue().encode() or b"\n"
+
+
+def _read_rds(path: Path) -> pd.DataFrame:
+    import rdata
+
+    def as_dates(unit: str) -> Any:
+        return lambda values, _: pd.to_datetime(
+            np.ma.filled(values.astype(float), np.nan), unit=unit
+        )
+
+    def as_integers(values: np.ndarray, _: object) -> Any:
+        bits = values.astype(float).view(np.int64)  # bit64 keeps its integers in doubles
+        return pd.arrays.IntegerArray(bits, bits == np.iinfo(np.int64).min)
+
+    classes = {"Date": as_dates("D"), "POSIXct": as_dates("s"), "integer64": as_integers}
+    with warnings.catch_warnings(
+        action="ignore"
+    ):  # about classes, such as tibbles, that do no harm
+        stored = rdata.read_rds(
+            path, constructor_dict={**rdata.conversion.DEFAULT_CLASS_MAP, **classes}
+        )
+    if hasattr(stored, "to_pandas"):  # a matrix with names
+        stored = stored.to_pandas()
+    if not isinstance(stored, pd.DataFrame | pd.Series | np.ndarray) or stored.ndim > 2:
+        raise PolyGeniusError(
+            f"{path} holds neither a data frame nor a matrix. Save one with saveRDS().",
+            "unreadable file",
+        )
+    return pd.DataFrame(stored)
