@@ -8,7 +8,7 @@ from typing import Any
 
 __version__ = "0.1.0"
 
-_PARTS = ("datasets", "evaluate", "simulate", "visualize")
+_PARTS = ("datasets", "evaluate", "report", "simulate", "visualize")
 _HOMES = {
     "PolyGeniusError": "errors",
     "Study": "study.study",
@@ -16,6 +16,7 @@ _HOMES = {
     "surv": "study.outcomes",
     "split": "study.splits",
     "folds_of": "study.splits",
+    "course": "study.description",
     "read_scores": "inputs",
     "tune": "tuning",
     "choice": "tuning",

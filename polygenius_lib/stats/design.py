@@ -18,7 +18,7 @@ _MAX_UNSEEN = 0.05
 
 @dataclass(frozen=True)
 class Term:
-    """A numeric column, or the indicator of one ``level`` of a column, less ``mean`` over ``sd``."""
+    """A numeric column, or the indicator of one ``level``, less ``mean`` and over ``sd``."""
 
     column: str
     level: str | None
@@ -123,10 +123,12 @@ def _indicators(
 ) -> tuple[list[Term], list[Diagnostic]]:
     codes, names = labels.codes.astype(np.intp), labels.categories
     sizes = np.bincount(codes, minlength=len(names))
-    if np.count_nonzero(sizes) > MAX_LEVELS:
+    # A level for nearly everyone is an id or a date, which diagnostics would then publish.
+    if np.count_nonzero(sizes) > min(MAX_LEVELS, max(len(codes) / 3, 10)):
         raise PolyGeniusError(
-            f"The covariate {name!r} has {np.count_nonzero(sizes):,} levels, and the limit is "
-            f"{MAX_LEVELS}. If it is a number, store it as one; otherwise group its levels.",
+            f"The covariate {name!r} has {np.count_nonzero(sizes):,} levels among {len(codes):,} "
+            f"people; the limit is {MAX_LEVELS}, or one for every three people. If it is a number, "
+            "store it as one; otherwise group its levels.",
             "a covariate has too many levels",
         )
     sound = sizes >= smallest

@@ -34,7 +34,7 @@ def add(table: np.ndarray, people: np.ndarray, added: np.ndarray) -> None:
 def predict(
     design: np.ndarray, scores: np.ndarray, coefficients: np.ndarray, exp: bool = False
 ) -> np.ndarray:
-    """Each model's linear predictor, or its ``exp``. Unlike with BLAS, equal people get equal bits."""
+    """Each model's linear predictor, or its ``exp``. Unlike BLAS, it keeps equal people equal."""
     risks = np.empty(scores.shape)
     products.combine(design, scores, as_rows(coefficients), risks, exp)
     return risks

@@ -109,7 +109,7 @@ def _require_unique(table: pd.DataFrame, where: str) -> None:
     for labels, what in ((table.index, "id"), (table.columns, "column")):
         if not labels.is_unique:
             raise PolyGeniusError(
-                f"The {what} {labels[labels.duplicated()][0]!r} appears twice in {where}. "
+                f"The {what} {labels[labels.duplicated()].tolist()[0]!r} appears twice in {where}. "
                 "Keep one of them.",
                 f"duplicate {what}s",
             )

@@ -110,7 +110,9 @@ class RiskModel:
         """
         if self.kind == "continuous":
             raise PolyGeniusError("A continuous trait has no absolute risk. Use `predict`.")
-        return self.risk_of(self.predict(study, "fine_gray" if self.kind == "dated" else None), time)
+        return self.risk_of(
+            self.predict(study, "fine_gray" if self.kind == "dated" else None), time
+        )
 
     def risk_of(self, predictor: Any, time: float | None = None) -> Any:
         """The absolute risk that goes with each value of the linear predictor."""

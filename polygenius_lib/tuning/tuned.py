@@ -9,6 +9,7 @@ import pandas as pd
 from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.stats.intervals import normal_interval
 from polygenius_lib.stats.names import BASE, ENSEMBLE, INCIDENCE, OBSERVED, RANKED, is_ratio
+from polygenius_lib.stats.solver import FAILURES
 
 
 @dataclass(frozen=True, repr=False)
@@ -81,10 +82,10 @@ class Tuned:
         """The highest score by the criterion."""
         ranking = self.ranking()
         if ranking.empty:
-            tuning = self.diagnostics[self.diagnostics["analysis"] == "tuning"]
+            why = self.diagnostics[self.diagnostics["code"].isin([*FAILURES, "empty_group"])]
             raise PolyGeniusError(
                 f"No score has a value of {self.criterion} on every split. "
-                f"{' '.join(tuning['message'].head(1))} Drop a covariate that gives the outcome "
+                f"{' '.join(why['message'].head(1))} Drop a covariate that gives the outcome "
                 "away, treat a rare 0/1 covariate as categorical, or use fewer folds.",
                 "no score could be fitted",
             )

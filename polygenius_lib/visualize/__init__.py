@@ -1,7 +1,12 @@
 """Figures, shown tables and sentences, in one look. Each plot takes ``ax=`` and returns it."""
 
+from polygenius_lib.visualize.absolute_risk import calibration, decision_curve, risk_table
+from polygenius_lib.visualize.ancestry import by_ancestry
+from polygenius_lib.visualize.cohorts import correlations, course
+from polygenius_lib.visualize.held_out import gains, incidence, methods, roc
 from polygenius_lib.visualize.look import describe, new_axes, use_look
 from polygenius_lib.visualize.tables import table
+from polygenius_lib.visualize.tuning import all_scores, best_per_method, gaps, splits
 from polygenius_lib.visualize.words import (
     counted,
     duration,
@@ -14,15 +19,29 @@ from polygenius_lib.visualize.words import (
 )
 
 __all__ = [
+    "all_scores",
+    "best_per_method",
+    "by_ancestry",
+    "calibration",
+    "correlations",
     "counted",
+    "course",
+    "decision_curve",
     "describe",
     "duration",
+    "gains",
+    "gaps",
+    "incidence",
     "interval",
     "listed",
+    "methods",
     "metric_name",
     "new_axes",
     "number",
+    "risk_table",
+    "roc",
     "say",
+    "splits",
     "table",
     "text",
     "use_look",

@@ -21,7 +21,7 @@ _HEADINGS = {
     "se": "SE",
     "tied": "Tied for best",
 }
-_ESTIMATES = ("estimate", "gap", "gain", "corrected")
+_ESTIMATES = ("estimate", "gap", "gain", "corrected", "observed", "net_benefit")
 
 
 def table(
@@ -73,7 +73,8 @@ def table(
     )
     html = (
         '<div class="pg-table tex2jax_ignore mathjax_ignore" style="overflow-x: auto">'
-        f'<table class="dataframe"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
+        f'<table class="dataframe"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
+        "</div>"
     )
     if len(shown) < total:
         html += f'<p class="pg-note">The first {len(shown)} of {total:,} rows.</p>'
