@@ -103,6 +103,13 @@ def description(figure: Figure) -> str:
     return getattr(figure, "description", "; ".join(filter(None, labels)) or "A figure")
 
 
+def nothing_to_show(ax: Axes) -> Axes:
+    """Say, in place of a figure, that all of it would rest on too few people."""
+    ax.text(0.5, 0.5, "Too few people or cases to show.", ha="center", transform=ax.transAxes)
+    ax.set_axis_off()
+    return describe(ax, "An empty figure: there are too few people or cases to show.")
+
+
 def colours_of(names: Iterable[str]) -> dict[str, str]:
     """A colour for each distinct name, by sorted order, so that figures agree."""
     return {name: PALETTE[k % len(PALETTE)] for k, name in enumerate(sorted(set(names)))}

@@ -14,6 +14,8 @@ METRIC_NAMES = {
     "auc": "AUC",
     "auc_gain": "gain in AUC",
     "beta_per_sd": "change per SD",
+    "brier": "Brier score",
+    "brier_change": "change in Brier score",
     "concordance_gain": "gain in concordance",
     "delta_auc": "difference in AUC",
     "delta_r2_liability": "difference in liability R²",

@@ -1,0 +1,143 @@
+"""The methods paragraph."""
+
+from collections.abc import Iterable, Iterator
+from html import unescape
+
+from polygenius_lib import __version__
+from polygenius_lib.settings import TraitSettings
+from polygenius_lib.stats.names import ENSEMBLE
+from polygenius_lib.study.cohort import Cohort
+from polygenius_lib.study.study import Study
+from polygenius_lib.tuning import Tuned
+from polygenius_lib.visualize.words import counted, duration, listed, metric_name
+
+_MODELS = {
+    "dated": "logistic regression for being diagnosed during follow-up, and Fine-Gray regression "
+    "for the time to diagnosis",
+    "binary": "logistic regression",
+    "continuous": "linear regression",
+}
+_INTERVALS = {
+    "dated": "by DeLong's method for the AUC and the infinitesimal jackknife for concordance",
+    "binary": "by DeLong's method for the AUC",
+    "continuous": "by the delta method for R²",
+}
+
+
+def methods(
+    settings: TraitSettings, cohort: Cohort, tuned: Tuned, *, simulated: bool = False
+) -> str:
+    """A paragraph of plain text that says what was done, from the actual settings and counts.
+
+    A count under the trait's ``min_cell`` is not given. How the scores were made is not known
+    here, so add that.
+    """
+    sentences = [
+        f"We compared {counted(len(tuned.scores), 'score')} for {cohort.trait}"
+        f"{' in simulated data' * simulated}, with PolyGenius {__version__}.",
+        *_cases(settings, cohort),
+        *_people(settings, cohort),
+        *_tuning(settings, cohort, tuned),
+        f"The score with the highest mean {metric_name(tuned.criterion)} was {tuned.recommended}.",
+        "Scores that could not be told from it were found by Hsu's comparisons with the best, at "
+        "the 5% level.",
+        "Its model and the base model were then fitted to the whole tuning set and measured once "
+        f"in the held-out set, with 95% intervals {_INTERVALS[cohort.kind]}.",
+        *_further_checks(settings, cohort, tuned),
+        *cohort.notes,
+    ]
+    return " ".join(sentences)
+
+
+def _names(names: Iterable[object]) -> str:
+    return unescape(listed(names, most=100))
+
+
+def _cases(settings: TraitSettings, cohort: Cohort) -> Iterator[str]:
+    sources = cohort.sources.loc[cohort.sources["counted"].astype(bool), "source"]
+    if len(sources):
+        rule = settings.definition
+        needed = 2 if rule.name == "double" else rule.at_least
+        where = f"at least {needed} of " if needed > 1 else "any of " * (len(sources) > 1)
+        when = " at any time" if cohort.kind == "binary" else ", and was dated by the earliest"
+        yield f"A case had a record in {where}{_names(sources)}{when}."
+    if cohort.kind != "dated":
+        return
+    if not len(sources):
+        yield "Events other than the outcome were treated as competing events."
+        return
+    barred = _names(settings.prevalent_sources) if settings.prevalent_sources else "any source"
+    yield (
+        "People were followed from entry until diagnosis, death or the end of observation, with "
+        "death as a competing event."
+    )
+    if settings.prevalent_sources != []:
+        yield f"Those with a record on or before entry in {barred} counted as prevalent."
+
+
+def _people(settings: TraitSettings, cohort: Cohort) -> Iterator[str]:
+    if settings.include:
+        yield f"Only people who met the condition {settings.include} were eligible."
+    steps = cohort.flow.loc[cohort.flow["people"] > 0, "step"]
+    reasons = steps[steps.str.startswith("Left out: ")].str.removeprefix("Left out: ")
+    if len(reasons):
+        yield f"People were left out for these reasons: {'; '.join(reasons)}."
+    how = (
+        "by a list"
+        if settings.tuning.ids
+        else f"at random ({settings.tuning.fraction:.0%} to tuning)"
+    )
+    tuning, held_out = (
+        _size(study, cohort, settings.min_cell) for study in (cohort.tuning, cohort.held_out)
+    )
+    yield f"People were divided {how} into a tuning set{tuning} and a held-out set{held_out}."
+    if settings.family:
+        yield "Relatives were kept in one set and in one fold."
+
+
+def _size(study: Study, cohort: Cohort, min_cell: int) -> str:
+    if len(study) < min_cell:
+        return ""
+    cases = int(cohort.outcome.resolve(study.samples).case.sum())
+    is_told = cohort.kind != "continuous" and min(cases, len(study) - cases) >= min_cell
+    return f" of {len(study):,} people" + f" ({cases:,} cases)" * is_told
+
+
+def _tuning(settings: TraitSettings, cohort: Cohort, tuned: Tuned) -> Iterator[str]:
+    covariates = _names(cohort.covariates) if cohort.covariates else "no covariates"
+    yield (
+        f"Each score was standardised and added in turn to a base model of {covariates}, by "
+        f"{_MODELS[cohort.kind]}."
+    )
+    dropped = cohort.diagnostics["code"].isin(["score_missing", "score_constant"]).sum()
+    if dropped:
+        yield (
+            f"We had dropped {counted(dropped, 'further score')} as nearly constant, or "
+            f"missing for over {settings.max_missing * 100:g}% of the tuning set."
+        )
+    yield (
+        f"Models were compared in the tuning set by {tuned.folds}-fold cross-validation"
+        f"{', stratified by outcome' * (cohort.kind != 'continuous')}"
+        f"{f', repeated {tuned.repeats} times' * (tuned.repeats > 1)} (seed {tuned.seed})."
+    )
+    if ENSEMBLE in set(tuned.catalogue["model"]):
+        yield "A ridge-penalised blend of all scores was fitted within each training set too."
+
+
+def _further_checks(settings: TraitSettings, cohort: Cohort, tuned: Tuned) -> Iterator[str]:
+    if cohort.kind == "dated":
+        yield (
+            f"Absolute risk within {duration(tuned.horizon, tuned.unit)} was assessed by "
+            "calibration against Aalen-Johansen estimates, time-dependent AUC, Brier score and "
+            "decision curves, weighted by the inverse probability of censoring."
+        )
+    elif cohort.kind == "binary":
+        yield "Predicted risks were assessed by calibration, Brier score and decision curves."
+    groups = dict.fromkeys(filter(None, [*settings.strata, settings.ancestry]))
+    if groups:
+        yield f"Held-out results were also computed by {_names(groups)}."
+    if cohort.components:
+        yield (
+            "In a further analysis the score's mean and variance were adjusted for "
+            f"{_names(cohort.components)}, by regressions fitted in the tuning set."
+        )
