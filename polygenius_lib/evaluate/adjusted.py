@@ -13,7 +13,7 @@ from polygenius_lib.stats.explained import standardised
 from polygenius_lib.stats.inference import normal_p_value, t_interval, t_p_value
 from polygenius_lib.stats.intervals import normal_interval
 from polygenius_lib.stats.models import Fit
-from polygenius_lib.stats.nested import Nested
+from polygenius_lib.stats.nested import Nested, free_terms
 
 EFFECTS = {"binary": "odds_ratio", "dated": "hazard_ratio", "continuous": "beta"}
 
@@ -77,7 +77,7 @@ def effect_row(people: Cell, model: str, metric: str, fit: Fit, fitted: int, ter
     """The effect of one term of a fit to so many people, with Wald's test."""
     effect, se = fit.coefficients[term], fit.se[term]
     if people.response.kind == "continuous":
-        degrees = fitted - 1 - np.count_nonzero(np.isfinite(fit.se))
+        degrees = fitted - 1 - free_terms(fit)
         interval = t_interval(effect, se, degrees, people.conf_level)
         p_value = t_p_value(effect, se, degrees)
     else:

@@ -125,7 +125,7 @@ def _auc_contrasts(cell: Cell, reference: str) -> Findings:
         elif gap == 0 and _same_ranks(score, against):
             interval = (0.0, 0.0)
             remark = Diagnostic("same_ranks", "It ranks people exactly as the reference does.")
-        elif np.isfinite(se):
+        elif np.isfinite(gap + se):
             message = "The DeLong variance is zero, so there is no interval and no p-value."
             remark = Diagnostic("zero_variance", message)
         elif np.isfinite(gap):

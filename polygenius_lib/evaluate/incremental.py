@@ -16,7 +16,7 @@ from polygenius_lib.stats.intervals import normal_interval
 from polygenius_lib.stats.metrics import Estimate
 from polygenius_lib.stats.models import Fit
 from polygenius_lib.stats.names import BASE
-from polygenius_lib.stats.nested import Added, Nested
+from polygenius_lib.stats.nested import Added, Nested, free_terms
 from polygenius_lib.stats.solver import COLLINEAR, FAILURES
 from polygenius_lib.study.study import Study
 
@@ -111,7 +111,7 @@ def _rows(
 
 
 def _fitted_row(people: Cell, model: str, metric: str, measured: Estimate, fit: Fit) -> Row:
-    terms, is_linear = np.count_nonzero(np.isfinite(fit.se)), people.response.kind == "continuous"
+    terms, is_linear = free_terms(fit), people.response.kind == "continuous"
     if not terms:  # no covariates: the base is chance, exactly
         chance = 0.0 if is_linear else 0.5
         return people.row(model, metric, chance, (chance, chance))
@@ -129,14 +129,19 @@ def _gain_interval(
     If the gain is k·t² for a coefficient of t standard errors, its error is 2k·t, and these bounds
     are exactly k·(t ± z)². If its error is constant, they are the usual ones.
     """
-    _, z = normal_interval(0.0, 1.0, people.conf_level)
-    below, above = (
-        np.linalg.norm(people.measure(added.risk(errors)).influence - base.influence)
-        for errors in (-z / 2, z / 2)
-    )
-    lower = gain - z * below
+    is_linear, terms = people.response.kind == "continuous", free_terms(added.fit) - 1
+    bounds = []
+    for z in normal_interval(0.0, 1.0, people.conf_level):
+        paired = people.measure(added.risk(z / 2)).influence - base.influence
+        se = np.linalg.norm(paired)
+        bound = gain + z * se
+        if not is_linear and terms > 1 and se > 0:
+            # Fitting flatters a low AUC more than a high one, which hides a part of the gain.
+            start = base.estimate + z * (base.influence @ paired) / se
+            low, high = inference.auc_without_optimism([start, start + bound], base, terms)
+            bound = high - low if bound > 0 else bound
+        bounds.append(bound)
+    lower, upper = np.minimum(bounds[0], gain), np.maximum(bounds[1], gain)
     if p_value > 1 - people.conf_level:
         lower = np.minimum(lower, 0.0)
-    if people.response.kind == "continuous":  # one more term cannot lower R²
-        lower = np.maximum(lower, 0.0)
-    return lower, gain + z * above
+    return np.maximum(lower, 0.0) if is_linear else lower, upper  # no term can lower R²

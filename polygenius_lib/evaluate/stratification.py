@@ -151,7 +151,9 @@ class _Effects:
         keep = np.any([self._members[k] for k in sound], axis=0)
         design = np.vstack([self._nested.design, *(self._members[k] for k in others)])
         fitted = self._people.subset(keep)
-        fit = Nested(fitted.response, matrices.take(design, np.flatnonzero(keep))).base
+        if fitted is not self._people:
+            design = matrices.take(design, np.flatnonzero(keep))
+        fit = Nested(fitted.response, design, self._nested).base
         for k, group in enumerate(self._groups[:count]):
             if k == middle:
                 yield group.row(

@@ -49,25 +49,38 @@ def r_squared_interval(fitted: Estimate, conf_level: float, terms: int = 1) -> I
     A small R² is skewed and its error shrinks with it. Its square root has neither fault.
     """
     root = np.sqrt(np.maximum(fitted.estimate, 0))
-    lower, upper = _without_optimism(root, fitted.se / (2 * root), terms, conf_level) ** 2
+    lower, upper = _length_interval(root, fitted.se / (2 * root), terms, conf_level) ** 2
     return np.minimum(lower, fitted.estimate), np.maximum(np.minimum(upper, 1), fitted.estimate)
 
 
 def fitted_auc_interval(fitted: Estimate, conf_level: float, terms: int) -> Interval:
     """Likewise for an AUC or a concordance, whose probit is a distance between the classes."""
-    probit = special.ndtri(fitted.estimate)
-    se = fitted.se * np.sqrt(2 * np.pi) * np.exp(probit**2 / 2)
-    lower, upper = special.ndtr(_without_optimism(probit, se, terms, conf_level))
+    lower, upper = special.ndtr(_length_interval(*_probit(fitted), terms, conf_level))
     return np.minimum(lower, fitted.estimate), np.maximum(upper, fitted.estimate)
 
 
-def _without_optimism(length: float, se: float, terms: int, conf_level: float) -> np.ndarray:
+def auc_without_optimism(aucs: list[float], fitted: Estimate, terms: int) -> np.ndarray:
+    """The true AUCs that, on average, look like these to the people who gave ``fitted``."""
+    lengths = special.ndtri(np.clip(aucs, 0, 1))
+    return special.ndtr(_without_optimism(lengths, _probit(fitted)[1], terms))
+
+
+def _probit(auc: Estimate) -> tuple[float, float]:
+    probit = special.ndtri(auc.estimate)
+    return probit, auc.se * np.sqrt(2 * np.pi) * np.exp(probit**2 / 2)
+
+
+def _length_interval(length: float, se: float, terms: int, conf_level: float) -> np.ndarray:
     """Bounds for the true length of a vector of effects, each estimated with this error.
 
     The squared length over se² is a noncentral chi-square. So each term after the first adds
     about se² to the squared length by chance, and makes the length a little steadier.
     """
-    by_chance = (terms - 1) * se**2
-    steadier = np.sqrt(1 - by_chance / (2 * np.maximum(length**2, terms * se**2)))
-    bounds = np.maximum(normal_interval(length, se * steadier, conf_level), 0)
-    return np.sqrt(np.maximum(bounds**2 - by_chance, 0))
+    steadier = np.sqrt(1 - (terms - 1) / (2 * np.maximum(np.divide(length, se) ** 2, terms)))
+    return _without_optimism(
+        np.array(normal_interval(length, se * steadier, conf_level)), se, terms
+    )
+
+
+def _without_optimism(lengths: np.ndarray, se: float, terms: int) -> np.ndarray:
+    return np.sqrt(np.maximum(np.maximum(lengths, 0) ** 2 - (terms - 1) * se**2, 0))

@@ -11,6 +11,11 @@ from polygenius_lib.stats.response import Response
 from polygenius_lib.stats.solver import Problem, solve_each
 
 
+def free_terms(fit: Fit) -> int:
+    """How many coefficients were estimated, besides the intercept."""
+    return int(np.count_nonzero(np.isfinite(fit.se)))
+
+
 class Added(NamedTuple):
     """The fit whose last term is ``term``, after those of ``design``."""
 
@@ -33,7 +38,8 @@ class Added(NamedTuple):
 class Nested:
     """The base model of a standardised design. People with times must be in time order.
 
-    ``near`` is the same model on more people. It saves time and changes no answer.
+    ``near`` is this model on more people, or without its last terms. It saves time, and changes no
+    answer.
     """
 
     def __init__(
@@ -41,10 +47,13 @@ class Nested:
     ) -> None:
         self.design = matrices.as_rows(design)
         self._problem = Problem(likelihood_of(response), self.design)
-        if near is None:
-            self._solution = self._problem.fit_base()
-        else:
-            self._solution = self._problem.fit_base(near._solution, len(response) / near.people)
+        start, share = None, 1.0
+        if near is not None and len(near.design) == len(design):
+            start, share = near._solution, len(response) / near.people
+        elif near is not None and not near.base.failure:
+            padded = np.pad(near._solution.coefficients, (0, len(design) - len(near.design)))
+            start = self._problem.with_information(np.zeros(len(response)), padded)
+        self._solution = self._problem.fit_base(start, share)
         self.people: int = len(response)
         self.base = named_fit(self._problem, self._solution, None)
 

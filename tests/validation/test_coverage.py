@@ -16,8 +16,9 @@ from polygenius_lib import evaluate, simulate
 pytestmark = pytest.mark.slow
 
 COHORTS, PEOPLE, PER_BATCH, POPULATION = 2_000, 1_000, 100, 1_000_000
-# AUCs of 0.79, 0.77, 0.66 and 0.59. The fourth explains just over 1% of either outcome.
-ACCURACY = {"best": 0.92, "close": 0.86, "fair": 0.52, "weak": 0.3, "noise": 0.0}
+# AUCs of 0.79, 0.77, 0.66 and 0.59. The fourth explains just over 1% of either outcome,
+# and the last two are near zero.
+ACCURACY = {"best": 0.92, "close": 0.86, "fair": 0.52, "weak": 0.3, "faint": 0.15, "noise": 0.0}
 BINARY = pg.outcome("case", prevalence=0.05)
 DATED = pg.surv("time", "status")
 OUTCOMES = [BINARY, "measurement", DATED]
@@ -29,7 +30,7 @@ KEYS = ["outcome", "metric", "model", "model_ref"]
 def draw(people, seed, models):
     drawn = simulate.study(
         people,
-        scores=5,
+        scores=len(ACCURACY),
         covariates=12,
         cases=0.13,
         effect=1.3,
@@ -58,7 +59,7 @@ def coverage(analyse, models, truth_of=None):
     return table.reset_index()
 
 
-def check(table, near_zero="model == 'noise'"):
+def check(table, near_zero="model in ['faint', 'noise']"):
     """Only an effect near zero may be covered too often."""
     outside = (table["covered"] < 93) | ((table["covered"] > 97) & ~table.eval(near_zero))
     assert len(table)
@@ -89,10 +90,13 @@ def test_association():
     check(coverage(effects, ["best", "weak", "noise"]))
 
 
-@pytest.mark.parametrize("covariates", [FEW, MANY, ["sex"]], ids=["few", "many", "tied_base"])
+@pytest.mark.parametrize(
+    "covariates", [FEW, MANY, ["sex"], MANY[2:]], ids=["few", "many", "tied_base", "useless_base"]
+)
 def test_incremental(covariates):
     gains = partial(evaluate.incremental, outcomes=OUTCOMES, covariates=covariates)
-    check(coverage(gains, ["best", "fair", "weak", "noise"]))
+    table = coverage(gains, ["best", "fair", "weak", "faint", "noise"])
+    check(table)
 
 
 def test_stratification():

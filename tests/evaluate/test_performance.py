@@ -1,0 +1,30 @@
+import pytest
+
+import polygenius_lib as pg
+from polygenius_lib import evaluate
+from polygenius_lib.stats.liability import liability_r_squared
+from tests.evaluate import people
+from tests.evaluate.people import row
+
+
+def test_each_kind_of_outcome_has_its_metrics():
+    outcomes = {"known": pg.outcome("case", prevalence=0.02), "unknown": "case", "height": "height"}
+    result = evaluate.performance(
+        people.study(scores=["tied"]), outcomes | {"dated": people.OUTCOMES[2]}
+    )
+    assert result.results.groupby("outcome")["metric"].agg(list).to_dict() == {
+        "known": ["auc", "r_squared", "r2_liability", "r2_nagelkerke"],
+        "unknown": ["auc", "r_squared", "r2_nagelkerke"],
+        "height": ["r_squared"],
+        "dated": ["concordance"],
+    }
+    observed = row(result, outcome="known", metric="r_squared")
+    expected = liability_r_squared(observed["estimate"], 0.02, observed["n_events"] / observed["n"])
+    assert row(result, metric="r2_liability")["estimate"] == pytest.approx(expected)
+
+
+def test_a_separating_score_keeps_its_auc_and_has_no_nagelkerke():
+    result = evaluate.performance(people.small([0, 0, 0, 1, 1, 1], a=[1, 2, 3, 4, 5, 6]), "y")
+    assert row(result, metric="auc")["estimate"] == 1
+    assert result.results.set_index("metric")["estimate"].isna()["r2_nagelkerke"]
+    assert "fit_failed" in people.codes(result)
