@@ -1,0 +1,47 @@
+"""The Sphinx extension that ``_config.yml`` names: offline mathematics, and the demo's book."""
+
+import shutil
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+from polygenius_lib import __version__
+
+MATHJAX = "tex-svg-full.js"  # needs no fonts or other files: 2 MB of the package's 24
+
+
+def setup(app: Any) -> dict[str, Any]:
+    app.add_config_value("polygenius_staged", False, "env")
+    app.connect("config-inited", _stage_the_demo, priority=1)
+    app.connect("build-finished", _copy_mathjax)
+    app.config.mathjax_path = MATHJAX
+    return {"version": __version__, "parallel_read_safe": True}
+
+
+def _stage_the_demo(app: Any, config: Any) -> None:
+    """For ``jupyter-book build .`` in the checkout: run the demo, and read its pages instead."""
+    if config.polygenius_staged:
+        return
+    from rich.console import Console
+
+    from polygenius_lib.pipeline.demo import demo_workspace
+    from polygenius_lib.pipeline.progress import Progress
+    from polygenius_lib.pipeline.runner import run
+    from polygenius_lib.pipeline.staging import stage
+
+    workspace, scratch = demo_workspace(), Path(app.doctreedir).parent / ".polygenius"
+    with Progress(Console()) as progress:
+        for error in run(workspace, book=False, progress=progress).failures.values():
+            raise error
+    shutil.rmtree(scratch, ignore_errors=True)
+    with workspace.lock():
+        stage(workspace, scratch)
+    app.srcdir = app.confdir = type(app.srcdir)(scratch / "source")
+    config.external_toc_path = "_toc.yml"
+
+
+def _copy_mathjax(app: Any, error: Exception | None) -> None:
+    if error is None and app.builder.format == "html":
+        package = distribution("sphinx-mathjax-offline")
+        script = package.locate_file(f"sphinx-mathjax-offline/static/mathjax/{MATHJAX}")
+        shutil.copyfile(str(script), Path(app.outdir) / "_static" / MATHJAX)

@@ -1,0 +1,59 @@
+"""Checksums of everything that a result depends on, so that none is reused after a change."""
+
+import hashlib
+import json
+import sys
+from collections.abc import Iterable
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from polygenius_lib import __version__
+from polygenius_lib.locations import PACKAGE
+
+# Those whose version could change a number or a page.
+LIBRARIES = (
+    "numpy", "scipy", "pandas", "pyarrow", "numba", "statsmodels", "lifelines", "matplotlib",
+    "papermill", "jupyter-book",
+)  # fmt: skip
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    """The file's SHA-256, as ``sha256sum`` prints it."""
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def key_of(*parts: object) -> str:
+    """A short name for JSON-like ``parts``."""
+    return digest(json.dumps(parts, default=str).encode())[:32]
+
+
+def sources_key(folder: Path, patterns: Iterable[str] = ("**/*",)) -> str:
+    """A key for the files in ``folder``, without hidden ones and what Python compiled."""
+    names = sorted({path.relative_to(folder) for each in patterns for path in folder.glob(each)})
+    return key_of(
+        [
+            (name.as_posix(), file_digest(folder / name))
+            for name in names
+            if (folder / name).is_file()
+            and not any(part.startswith((".", "__pycache__", "bundled")) for part in name.parts)
+        ]
+    )
+
+
+@cache
+def versions() -> dict[str, str]:
+    """The versions of PolyGenius, Python and the libraries that results rest on."""
+    python = ".".join(map(str, sys.version_info[:3]))
+    return {"polygenius": __version__, "python": python} | {n: version(n) for n in LIBRARIES}
+
+
+@cache
+def library_key() -> str:
+    """A key for the library's source as this process found it, and for what it stands on."""
+    return key_of(sources_key(PACKAGE), versions())

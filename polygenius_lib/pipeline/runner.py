@@ -1,0 +1,65 @@
+"""A whole run: find what is out of date, have it executed, then build the book."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from polygenius_lib.errors import PolyGeniusError, require_known
+from polygenius_lib.pipeline.book import build_book
+from polygenius_lib.pipeline.progress import Progress
+from polygenius_lib.pipeline.workspace import Workspace
+
+
+class Outcome(NamedTuple):
+    """What a run came to. It has no book if none was asked for, or no trait has results."""
+
+    finished: list[str]
+    failures: dict[str, PolyGeniusError]
+    book: Path | None
+
+
+def run(
+    workspace: Workspace,
+    traits: Sequence[str] = (),
+    *,
+    jobs: int | None = None,
+    book: bool = True,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Outcome:
+    """Bring ``traits`` (all, if none is named) up to date, and the book with them.
+
+    ``jobs`` is the number of CPUs to use: in all, or for each trait on the Dask cluster at
+    ``scheduler``.
+    """
+    progress = progress or Progress()
+    require_known(traits, workspace.settings.traits, "trait")
+    everyone = [workspace.trait(name) for name in workspace.settings.traits]
+    if book:
+        workspace.book.require_room(["index.html"])
+    with workspace.lock():
+        for trait in everyone:
+            trait.results.recover()
+            trait.notebooks.recover()
+        workspace.book.recover()
+    workspace.forget_outdated_people()
+
+    outdated = []
+    chosen = [trait for trait in everyone if not traits or trait.name in traits]
+    for trait in chosen:
+        if trait.is_current() and trait.has_cohort():
+            progress.say(f"{trait.name}: up to date")
+        else:
+            outdated.append(trait.name)
+
+    failures = {}
+    if outdated:
+        from polygenius_lib.pipeline.scheduling import execute
+
+        failures = execute(workspace, outdated, jobs, book, scheduler, progress)
+        workspace.forget_outdated_people()
+    finished = [trait.name for trait in chosen if trait.name not in failures]
+    if not book or all(trait.problem() for trait in everyone):
+        return Outcome(finished, failures, None)
+    build_book(workspace, progress)
+    return Outcome(finished, failures, workspace.out / "book" / "index.html")
