@@ -148,6 +148,24 @@ class TraitRun(Page):
         """``function``, computed only once for the same data, arguments and library."""
         return cache.cached(function, self._trait.cache)
 
+    def diagnostics(self, page: str, *remarks: pd.DataFrame) -> None:
+        """Show a page's diagnostics, folded, and keep them among all in ``diagnostics.tsv``."""
+        table = pd.concat(remarks, ignore_index=True).drop_duplicates()
+        saved, own = self._results.path / "diagnostics.tsv", self.share(table).assign(page=page)
+        others = tsv.decode(saved.read_bytes()) if saved.exists() else own
+        rows = [*others[others["page"] != page].to_dict("records"), *own.to_dict("records")]
+        self._save(saved.name, tsv.encode(pd.DataFrame(rows, columns=own.columns, dtype=object)))
+        if len(table):
+            filled = [
+                name
+                for name in ("model", "stratum", "message", "people")
+                if table[name].dropna().astype(bool).any()
+            ]
+            self.table(
+                table, columns=filled, rows=40, folded=f"Dropped, failed or corrected: {len(table)}"
+            )
+            self.link(saved.name)
+
     def only_for(self, *kinds: str) -> None:
         """End the notebook here, without an error, unless the trait is of one of these kinds."""
         kind = self.cohort().kind
@@ -178,6 +196,17 @@ class Overview(Page):
         if trait not in self.traits or f"{name}.tsv" not in results.files:
             return None
         return tsv.decode((results.path / f"{name}.tsv").read_bytes())
+
+    def gather(self, name: str) -> pd.DataFrame:
+        """Every trait's saved table of that name, one under another, with a column ``trait``."""
+        found = {trait: self.read(trait, name) for trait in self.traits}
+        rows = [
+            {"trait": trait, **row}
+            for trait, table in found.items()
+            if table is not None
+            for row in table.to_dict("records")
+        ]
+        return pd.DataFrame(rows)
 
     def chapter(self, trait: str) -> str:
         """Where a link from the overview finds the trait's chapter."""

@@ -81,6 +81,12 @@ def catalog_table(
     )
 
 
+def catalog_columns(table: pd.DataFrame) -> list[str]:
+    """The few columns of :func:`catalog_table` that are worth showing on a page."""
+    filled = [name for name in _METRIC_COLUMNS.values() if table[name].astype(bool).any()]
+    return ["PGS Sample Set (PSS)", *filled]
+
+
 def _bracketed(row: pd.Series) -> str:
     """The book's rounding, in the Catalog's punctuation."""
     punctuation = str.maketrans({"(": "[", ")": "]", "−": "-", ",": None})

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from polygenius_lib.stats.pooling import safe_cuts
+
 _SEGMENTS = 40
 
 
@@ -17,8 +19,5 @@ def coarse_roc(risk: np.ndarray, case: np.ndarray, min_cell: int) -> list[tuple[
     totals = np.array([len(controls), len(cases)])
     cuts = np.quantile(cases, np.linspace(1, 0, _SEGMENTS + 1)[1:-1], method="lower")
     above = totals - np.column_stack([np.searchsorted(each, cuts) for each in (controls, cases)])
-    points = [np.zeros(2)]
-    for counts in above:
-        if min(*(counts - points[-1]), *(totals - counts)) >= min_cell:
-            points.append(counts)
-    return [(float(x), float(y)) for x, y in np.array([*points, totals]) / totals]
+    kept = above[safe_cuts(np.diff([[0, 0], *above, totals], axis=0).T, min_cell)]
+    return [(float(x), float(y)) for x, y in np.array([[0, 0], *kept, totals]) / totals]

@@ -48,8 +48,12 @@ class Choice:
     @property
     def helps(self) -> bool:
         """Whether any score is shown to beat the covariates alone."""
-        base = self.selection[self.selection["model"] == BASE]
-        return bool(base["gap"].notna().all() and not base["tied"].any())
+        return self.compared_with_base and not self.selection.set_index("model").loc[BASE, "tied"]
+
+    @property
+    def compared_with_base(self) -> bool:
+        """False if ``base`` has no criterion, as when ties leave its risk groups empty."""
+        return bool(self.selection.set_index("model")["gap"].notna()[BASE])
 
     def __repr__(self) -> str:
         verdict = "" if self.helps else " No score is shown to help."

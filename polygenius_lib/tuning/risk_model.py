@@ -71,6 +71,10 @@ class RiskModel:
         table = {name: each.coefficients / per for name, each in self.equations.items()}
         return pd.DataFrame({"term": [term.name for term in terms], **table})
 
+    def ratios(self, model: str) -> pd.Series:
+        """One equation's odds or hazard ratios, by term; missing if it could not be fitted."""
+        return np.exp(self.coefficients.set_index("term").reindex(columns=[model])[model])
+
     @property
     def weights(self) -> pd.DataFrame:
         """``score, mean, sd, weight``: the main equation's weight per SD of each score."""

@@ -91,6 +91,18 @@ class Tuned:
             )
         return str(ranking.index[0])
 
+    @property
+    def has_blend(self) -> bool:
+        """Whether the ensemble was tried, and has a criterion."""
+        return ENSEMBLE in self.of().dropna(subset="estimate").index
+
+    @property
+    def contenders(self) -> list[str]:
+        """The recommended score, then each other method's best, or else the runner-up."""
+        ranking = self.ranking()
+        best = ranking.drop_duplicates("method")
+        return list(best.index if len(best) > 1 else ranking.index[:2])
+
     def __repr__(self) -> str:
         return f"{self._caption()}\n{self._top().to_string()}"
 

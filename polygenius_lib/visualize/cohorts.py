@@ -63,7 +63,8 @@ def course(table: pd.DataFrame, unit: str = "days", ax: Axes | None = None) -> A
     last = table.iloc[-1]
     return look.describe(
         ax,
-        f"Cumulative incidence over time. By the horizon, {number(last['diagnosed'], 'observed_low')}"
+        f"Cumulative incidence over time. By the horizon, "
+        f"{number(last['diagnosed'], 'observed_low')}"
         f" are diagnosed and {number(last['died'], 'observed_low')} die first.",
     )
 

@@ -1,0 +1,46 @@
+"""What the results say, as sentences of Markdown whose wording follows the numbers.
+
+Held-out tables are taken as shared, so a sentence can give away nothing that its table hides.
+"""
+
+from polygenius_lib.report.findings.of_held_out import (
+    ancestry,
+    contrasts,
+    effect,
+    foretold,
+    held_out,
+    tails,
+)
+from polygenius_lib.report.findings.of_risks import calibration, decisions, risk_range
+from polygenius_lib.report.findings.of_traits import headline, overview
+from polygenius_lib.report.findings.of_tuning import (
+    blend,
+    leader,
+    optimism,
+    recommendation,
+    settings_matter,
+    sureness,
+)
+from polygenius_lib.report.findings.reading import main_metric, row
+
+__all__ = [
+    "ancestry",
+    "blend",
+    "calibration",
+    "contrasts",
+    "decisions",
+    "effect",
+    "foretold",
+    "headline",
+    "held_out",
+    "leader",
+    "main_metric",
+    "optimism",
+    "overview",
+    "recommendation",
+    "risk_range",
+    "row",
+    "settings_matter",
+    "sureness",
+    "tails",
+]

@@ -1,0 +1,143 @@
+"""What the held-out people say."""
+
+import numpy as np
+import pandas as pd
+
+from polygenius_lib.report.findings.reading import UNMEASURED, main_metric, row, side
+from polygenius_lib.stats.names import BASE, is_ratio
+from polygenius_lib.study.strata import EVERYONE
+from polygenius_lib.tuning import Choice, Tuned
+from polygenius_lib.visualize.words import (
+    duration,
+    interval,
+    listed,
+    metric_name,
+    number,
+    text,
+)
+
+
+def held_out(results: pd.DataFrame, tuned: Tuned) -> str:
+    metric, model = main_metric(tuned), tuned.recommended
+    base, own = (row(results, model=name, metric=metric)["estimate"] for name in (BASE, model))
+    gain = row(results, model=model, metric=f"{metric}_gain")
+    if pd.isna(gain["lower"]):
+        return UNMEASURED
+    verdict = side(
+        gain, "", " That interval includes no gain at all.", " The score does harm there."
+    )
+    return (
+        f"In {gain['n']:,} held-out people, the score takes "
+        f"the {metric_name(metric)} from {number(base, metric)} to {number(own, metric)}, a gain "
+        f"of "
+        f"**{interval(gain)}**.{verdict}"
+    )
+
+
+def foretold(choice: Choice, results: pd.DataFrame) -> str:
+    """Whether the held-out value agrees with the corrected one, given the errors of both."""
+    expected = choice.expected.iloc[0]
+    metric = expected["metric"]
+    found = row(results, model=choice.recommended, metric=metric)
+    if pd.isna(found["lower"]):
+        return UNMEASURED
+    bounds = np.array(
+        [found[["estimate", "lower", "upper"]], expected[["corrected", "lower", "upper"]]], float
+    )
+    centre, lower, upper = (np.log(bounds) if is_ratio(metric) else bounds).T
+    gap, margin = centre[0] - centre[1], np.hypot(*(upper - lower) / 2)
+    verdict = (
+        "within what chance allows" if abs(gap) <= margin else "more than chance would usually give"
+    )
+    return (
+        f"Tuning foretold {metric_name(metric)} {number(expected['corrected'], metric)}, and the "
+        f"held-out people gave {interval(found, metric)}. The difference is {verdict}."
+    )
+
+
+def effect(results: pd.DataFrame, tuned: Tuned) -> str:
+    metric, does = "odds_ratio_per_sd", "multiplies the odds of being a case by"
+    if tuned.kind == "continuous":
+        metric, does = "beta_per_sd", "changes the outcome by"
+    found = row(results, model=tuned.recommended, metric=metric)
+    if pd.isna(found["estimate"]):
+        return ""
+    return f"Each standard deviation of the score {does} {interval(found, metric)}."
+
+
+def tails(results: pd.DataFrame, tuned: Tuned) -> str:
+    """How the highest fifth of risk fares against the lowest, with the base model beside it."""
+
+    def pair(metric: str) -> list[str]:
+        models = tuned.recommended, BASE
+        return [number(row(results, model=m, metric=metric)["estimate"], metric) for m in models]
+
+    if tuned.kind == "dated":
+        (high, base_high), (low, base_low) = pair("observed_high"), pair("observed_low")
+        if "–" not in (high, low, base_high, base_low):
+            return (
+                f"Within {text(duration(tuned.horizon, tuned.unit))}, {high} of the fifth at "
+                f"highest "
+                f"predicted risk were diagnosed, against {low} of the lowest fifth. The base "
+                f"model's fifths had {base_high} and {base_low}."
+            )
+    metric = "mean_difference" if tuned.kind == "continuous" else "odds_ratio"
+    own, base = pair(metric)
+    how = (
+        f"averages {own} more than"
+        if tuned.kind == "continuous"
+        else f"has {own} times the odds of"
+    )
+    alone = "" if base == "–" else f", against {base} for the base model"
+    return "" if own == "–" else f"The highest fifth by prediction {how} the lowest{alone}."
+
+
+def contrasts(results: pd.DataFrame) -> str:
+    """What ``evaluate.compare`` found in everyone."""
+    rows = results[results["stratum"] == EVERYONE].dropna(subset="lower")
+    if rows.empty:
+        return UNMEASURED
+    tested = rows["p_adjusted"].notna().any()
+    differs = rows["p_adjusted"] < 0.05 if tested else (rows["lower"] > 0) | (rows["upper"] < 0)
+    parts = (
+        ("Worse than the recommended score", differs & (rows["estimate"] < 0)),
+        ("Not distinguishable from it", ~differs),
+        ("Better than it", differs & (rows["estimate"] > 0)),
+    )
+    told = [f"{what}: {listed(rows.loc[who, 'model'])}." for what, who in parts if who.any()]
+    rule = (
+        "a p-value under 0.05, adjusted for the number of contrasts"
+        if tested
+        else "a 95% interval that excludes 0"
+    )
+    return " ".join([*told, f"A difference counts here if it has {rule}."])
+
+
+def ancestry(results: pd.DataFrame, largest: str, model: str) -> str:
+    rows = results[
+        (results["model"] == model) & results["metric"].isin(["odds_ratio_per_sd", "beta_per_sd"])
+    ]
+    rows = rows[~rows["stratum"].isin([EVERYONE, largest])]
+    measured = rows.dropna(subset="versus_upper")
+    if measured.empty:
+        return "No other ancestry group is large enough to set beside the largest."
+    none = float(is_ratio(measured["metric"].iloc[0]))
+    differs = (measured["versus_upper"] < none) | (measured["versus_lower"] > none)
+    # Versus is signed, so for a protective score a lower value is the stronger effect.
+    raises = (
+        row(results, model=model, metric=measured["metric"].iloc[0], stratum=largest)["estimate"]
+        > none
+    )
+    weaker = differs & ((measured["versus"] < none) == raises)
+    parts = (
+        (f"Its effect is weaker than in {text(largest)}, the largest group, in", weaker),
+        (f"Its effect is stronger than in {text(largest)} in", differs & ~weaker),
+        (
+            f"No difference from {text(largest)} is shown, which does not mean that there is "
+            f"none, in",
+            ~differs,
+        ),
+    )
+    return " ".join(
+        f"{what}: {listed(measured.loc[who, 'stratum'])}." for what, who in parts if who.any()
+    )

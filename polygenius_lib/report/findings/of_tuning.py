@@ -1,0 +1,100 @@
+"""What cross-validation says."""
+
+import numpy as np
+import pandas as pd
+
+from polygenius_lib.report.findings.reading import row, side
+from polygenius_lib.stats.names import BASE, is_ratio
+from polygenius_lib.tuning import Choice, Tuned
+from polygenius_lib.visualize.words import (
+    counted,
+    interval,
+    listed,
+    metric_name,
+    number,
+    text,
+)
+
+
+def recommendation(tuned: Tuned, choice: Choice) -> str:
+    best, tried = f"**{text(choice.recommended)}**", counted(len(tuned.scores), "score")
+    highest = f"the highest cross-validated {metric_name(tuned.criterion)} of the {tried} tried"
+    if choice.helps:
+        return f"Use {best}. It has {highest}, and is shown to improve on the base model."
+    if not choice.compared_with_base:
+        return f"{best} has {highest}. The base model has no such value to compare it with."
+    return (
+        f"**No score is shown to help.** {text(choice.recommended)} has {highest}, but the base "
+        "model cannot be told from it."
+    )
+
+
+def sureness(choice: Choice) -> str:
+    others = [name for name in choice.tied if name != choice.recommended]
+    chance = row(choice.selection, model=choice.recommended)["chance_best"]
+    often = "over 99%" if chance > 0.99 else f"{chance:.0%}"
+    first = f"It comes first in {often} of resamples of the people."
+    if others:
+        rivals = (
+            f"{counted(len(others), 'other score')} cannot be told from it: {listed(others, 4)}"
+        )
+        return f"{first} {rivals}."
+    return f"{first} Every other score is shown to be worse." if len(choice.gains) > 1 else first
+
+
+def optimism(choice: Choice) -> str:
+    own = choice.expected.iloc[0]
+    metric, naive = own["metric"], number(own["naive"], own["metric"])
+    same = naive == number(own["corrected"], metric)
+    return (
+        f"Allowing for its having been picked, expect {metric_name(metric)} "
+        f"{interval(own, metric, 'corrected')} in new people"
+        + (
+            ": the correction is too small to show."
+            if same
+            else f", and not the {naive} of tuning."
+        )
+    )
+
+
+def blend(tuned: Tuned, choice: Choice) -> str:
+    if choice.blend is None:
+        return "No blend was tried."
+    if choice.blend.isna().any():
+        return "The blend of all scores could not be measured."
+    verdict = side(choice.blend, "does better than", "cannot be told from", "does worse than")
+    scale = "log " * is_ratio(tuned.criterion) + metric_name(tuned.criterion)
+    return (
+        f"In cross-validation, a blend of all the scores {verdict} the highest single score: the "
+        f"difference in {scale} is {interval(choice.blend)}."
+    )
+
+
+def leader(tuned: Tuned, metric: str) -> str:
+    ranking, base = tuned.ranking(metric), tuned.of(metric).loc[BASE, "estimate"]
+    if ranking.empty:
+        return "No score has this metric on every split."
+    name = (
+        "ratio of the high group's incidence to the low group's"
+        if metric == "incidence_ratio"
+        else metric_name(metric)
+    )
+    name = "difference" if metric == "mean_difference" else name
+    beside = "none" if pd.isna(base) else number(base, metric)
+    return (
+        f"The highest {name} is that of {text(ranking.index[0])}, at "
+        f"{interval(ranking.iloc[0], metric)}. The base model has {beside}."
+    )
+
+
+def settings_matter(tuned: Tuned, metric: str) -> str:
+    """How the spread within a method compares with the spread between methods."""
+    by_method = tuned.ranking(metric).groupby("method")["estimate"]
+    if by_method.ngroups < 2 or by_method.size().max() < 2:
+        return leader(tuned, metric)
+    within, between = (by_method.max() - by_method.min()).median(), np.ptp(by_method.max())
+    return (
+        f"Within a method, the best and worst settings typically differ by {number(within)} in "
+        f"{metric_name(metric)}. The methods' best scores differ by at most {number(between)}. So "
+        f"here the choice of {'setting' if within > between else 'method'} matters more."
+    )

@@ -1,0 +1,28 @@
+"""Finding a result in a table, and the word for where its interval lies."""
+
+import numpy as np
+import pandas as pd
+
+from polygenius_lib.study.strata import EVERYONE
+from polygenius_lib.tuning import Tuned
+
+UNMEASURED = "The held-out set has too few people or cases to measure this."
+
+
+def main_metric(tuned: Tuned) -> str:
+    """The metric whose held-out gain leads: the criterion, if that has a paired gain."""
+    return {"odds_ratio": "auc", "mean_difference": "r_squared"}.get(
+        tuned.criterion, tuned.criterion
+    )
+
+
+def row(table: pd.DataFrame, **keys: object) -> pd.Series:
+    """The first row with these values, in the stratum of everyone; all missing if there is none."""
+    keys = {"stratum": EVERYONE, **keys} if "stratum" in table else keys
+    found = table[(table[list(keys)] == pd.Series(keys)).all(axis=1)]
+    return found.iloc[0] if len(found) else pd.Series(np.nan, table.columns)
+
+
+def side(found: pd.Series, above: str, across: str, below: str, of: float = 0) -> str:
+    """The words for an interval that lies above, across or below a value."""
+    return above if found["lower"] > of else below if found["upper"] < of else across
