@@ -50,9 +50,9 @@ class Adjusted:
             if not nested.base.failure and np.isfinite(nested.base.se).all():
                 return Scored(people, score[known], nested, [])
         # Those who lack the score took a whole level, or its cases, with them.
-        nested, remarks = self._learn(people)
+        relearnt, remarks = self._learn(people)
         own = [each._replace(model=model) for each in remarks if each not in self.remarks]
-        return Scored(people, score[known], nested, own)
+        return Scored(people, score[known], relearnt, own)
 
     def _learn(self, people: Cell) -> tuple[Nested | None, list[Diagnostic]]:
         if people.obstacle:

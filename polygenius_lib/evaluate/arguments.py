@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -9,11 +10,11 @@ from polygenius_lib.errors import PolyGeniusError, require_known
 from polygenius_lib.stats.response import Response
 from polygenius_lib.study.outcomes import Outcome, Surv, as_outcome
 
-OneOutcome = str | Outcome | Surv
-Outcomes = OneOutcome | Sequence[OneOutcome] | Mapping[str, OneOutcome]
-Names = str | Iterable[str] | None
-Reference = str | Mapping[str, str | None] | None
-Seed = int | np.random.Generator | None
+OneOutcome: TypeAlias = str | Outcome | Surv
+Outcomes: TypeAlias = OneOutcome | Sequence[OneOutcome] | Mapping[str, OneOutcome]
+Names: TypeAlias = str | Iterable[str] | None
+Reference: TypeAlias = str | Mapping[str, str | None] | None
+Seed: TypeAlias = int | np.random.Generator | None
 
 # The first metric of each kind is its default.
 METRICS = {
@@ -33,6 +34,7 @@ def as_names(given: Names) -> list[str]:
 
 def label_outcomes(outcomes: Outcomes) -> dict[str, Outcome | Surv]:
     """Each outcome by its label: its key in a dict, or else its column or expression."""
+    given: list[Any]
     if isinstance(outcomes, Mapping):
         given = list(outcomes.values())
     else:

@@ -21,6 +21,7 @@ from polygenius_lib.stats.bootstrap import resample_r_squared
 from polygenius_lib.stats.inference import normal_p_value
 from polygenius_lib.stats.intervals import normal_interval
 from polygenius_lib.stats.liability import liability_r_squared
+from polygenius_lib.stats.metrics import from_influence
 from polygenius_lib.study.study import Study
 
 _NO_ERROR = 1e-14  # one swapped pair among a million people gives more than this
@@ -118,7 +119,7 @@ def _auc_contrasts(cell: Cell, reference: str) -> Findings:
         people, score, against = _paired(cell, model, reference_score)
         own = people.measure(score)
         other = reference_auc if people is cell else people.measure(against)
-        gap, se = own.estimate - other.estimate, np.linalg.norm(own.influence - other.influence)
+        gap, se, _ = from_influence(own.estimate - other.estimate, own.influence - other.influence)
         interval, p_value, remark = None, np.nan, None
         if se > _NO_ERROR:
             interval, p_value = normal_interval(gap, se, cell.conf_level), normal_p_value(gap, se)

@@ -1,7 +1,6 @@
 """Outcomes, strata, p-value adjustment and diagnostics, handled once for every evaluation."""
 
 from collections.abc import Callable
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from polygenius_lib.stats.adjustment import ADJUSTMENTS, adjust_p_values
 from polygenius_lib.stats.design import complete_rows
 from polygenius_lib.stats.survival import time_order
 from polygenius_lib.stats.threads import single_threaded_blas
+from polygenius_lib.study.outcomes import Outcome, Surv
 from polygenius_lib.study.strata import EVERYONE, strata_of
 from polygenius_lib.study.study import Study
 
@@ -40,14 +40,14 @@ class Frame:
     ) -> None:
         if not isinstance(study, Study):
             raise PolyGeniusError("The first argument must be a Study: pg.Study(samples, scores).")
-        if not (isinstance(conf_level, Real) and 0 < conf_level < 1):
+        if not (isinstance(conf_level, float | np.floating) and 0 < conf_level < 1):
             raise PolyGeniusError(
                 f"`conf_level` lies between 0 and 1, as 0.95 does, unlike {conf_level!r}."
             )
         require_known([p_adjust_method], ADJUSTMENTS, "p_adjust_method")
         layer = study.layer(scores_layer)
         self.models: list[str] = list(layer.columns)
-        self.outcomes = label_outcomes(outcomes)
+        self.outcomes: dict[str, Outcome | Surv] = label_outcomes(outcomes)
         self.responses = {name: each.resolve(study.samples) for name, each in self.outcomes.items()}
         self._strata = strata_of(study.samples, as_names(split_by))
         self._complete = complete_rows(study.samples, as_names(covariates))

@@ -15,6 +15,7 @@ from polygenius_lib.evaluate.result import Evaluation
 from polygenius_lib.stats import group_risk, matrices
 from polygenius_lib.stats.nested import Nested
 from polygenius_lib.stats.survival import choose_horizon
+from polygenius_lib.study.outcomes import Surv
 from polygenius_lib.study.study import Study
 
 MAX_QUANTILES = 100
@@ -69,6 +70,7 @@ def stratification(
         for label, response in frame.responses.items()
         if response.kind == "dated" and response.known.any()
     }
+    units = {label: each.unit for label, each in frame.outcomes.items() if isinstance(each, Surv)}
     middle = (quantiles - 1) // 2
     fractions = [*np.arange(1, quantiles) / quantiles, *(1 - each / 100 for each in tops)]
     names = [*(f"q{k + 1}" for k in range(quantiles)), *(f"top_{each:g}" for each in tops)]
@@ -89,7 +91,7 @@ def stratification(
 
         return [*adjusted.remarks, *cell.each_score(groups_of)]
 
-    settings = {"quantiles": quantiles, "top": tops, "horizon": horizons}
+    settings = {"quantiles": quantiles, "top": tops, "horizon": horizons, "unit": units}
     return frame.evaluate("stratification", tails, reference_group=names[middle], **settings)
 
 

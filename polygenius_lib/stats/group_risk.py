@@ -32,7 +32,7 @@ def group_incidence(
     censored = status == CENSORED
     if time.max() < horizon and censored[time == time.max()].any():
         return np.nan, (np.nan, np.nan)
-    risk, people = 0.0, np.count_nonzero(~censored | (time >= horizon))  # whose fate is known
+    risk, people = 0.0, float(np.sum(~censored | (time >= horizon)))  # whose fate is known
     if (response.case & ~censored).any():
         with np.errstate(all="ignore"):
             curves = CumIncidenceRight(np.minimum(time, horizon), status)

@@ -8,7 +8,7 @@ from polygenius_lib.stats import matrices
 from polygenius_lib.stats.likelihoods import likelihood_of
 from polygenius_lib.stats.models import Fit, named_fit
 from polygenius_lib.stats.response import Response
-from polygenius_lib.stats.solver import Problem, solve_each
+from polygenius_lib.stats.solver import Problem, Solution, solve_each
 
 
 def free_terms(fit: Fit) -> int:
@@ -42,6 +42,10 @@ class Nested:
     answer.
     """
 
+    base: Fit
+    people: int
+    _solution: Solution
+
     def __init__(
         self, response: Response, design: np.ndarray, near: "Nested | None" = None
     ) -> None:
@@ -54,7 +58,7 @@ class Nested:
             padded = np.pad(near._solution.coefficients, (0, len(design) - len(near.design)))
             start = self._problem.with_information(np.zeros(len(response)), padded)
         self._solution = self._problem.fit_base(start, share)
-        self.people: int = len(response)
+        self.people = len(response)
         self.base = named_fit(self._problem, self._solution, None)
 
     def adding(self, term: np.ndarray) -> Added:

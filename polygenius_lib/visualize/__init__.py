@@ -3,6 +3,16 @@
 from polygenius_lib.visualize.absolute_risk import calibration, decision_curve, risk_table
 from polygenius_lib.visualize.ancestry import by_ancestry
 from polygenius_lib.visualize.cohorts import correlations, course
+from polygenius_lib.visualize.evaluations import (
+    association,
+    compare,
+    incremental,
+    performance,
+    profile,
+    redundancy,
+    select,
+    stratification,
+)
 from polygenius_lib.visualize.held_out import gains, incidence, methods, roc
 from polygenius_lib.visualize.look import describe, new_axes, use_look
 from polygenius_lib.visualize.tables import table
@@ -20,9 +30,11 @@ from polygenius_lib.visualize.words import (
 
 __all__ = [
     "all_scores",
+    "association",
     "best_per_method",
     "by_ancestry",
     "calibration",
+    "compare",
     "correlations",
     "counted",
     "course",
@@ -32,16 +44,22 @@ __all__ = [
     "gains",
     "gaps",
     "incidence",
+    "incremental",
     "interval",
     "listed",
     "methods",
     "metric_name",
     "new_axes",
     "number",
+    "performance",
+    "profile",
+    "redundancy",
     "risk_table",
     "roc",
     "say",
+    "select",
     "splits",
+    "stratification",
     "table",
     "text",
     "use_look",

@@ -18,6 +18,7 @@ METRIC_NAMES = {
     "brier_change": "change in Brier score",
     "concordance_gain": "gain in concordance",
     "delta_auc": "difference in AUC",
+    "delta_concordance": "difference in concordance",
     "delta_r2_liability": "difference in liability R²",
     "delta_r_squared": "difference in R²",
     "hazard_ratio_per_sd": "hazard ratio per SD",
@@ -34,6 +35,7 @@ METRIC_NAMES = {
     "odds_ratio_gain": "gain in log odds ratio",
     "odds_ratio_per_sd": "odds ratio per SD",
     "r2_liability": "liability R²",
+    "r2_nagelkerke": "Nagelkerke R²",
     "r_squared": "R²",
     "r_squared_gain": "gain in R²",
 }
