@@ -1,0 +1,107 @@
+"""A paper's paragraph and tables follow the settings and the data, and give away no small count."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import polygenius_lib as pg
+from polygenius_lib import report, simulate
+from polygenius_lib.inputs import load_cohort
+from polygenius_lib.settings import load_settings
+
+
+@pytest.fixture(scope="module")
+def study_file(tmp_path_factory):
+    bank = simulate.biobank(3_000, scores=3, traits=["diabetes", "height"])
+    return bank.write(tmp_path_factory.mktemp("biobank"))
+
+
+@pytest.fixture(scope="module")
+def cohort(study_file):
+    return load_cohort(load_settings(study_file).trait("diabetes"))
+
+
+def paragraph(study_file, trait, *overrides):
+    settings = load_settings(study_file, overrides).trait(trait)
+    cohort, plan = load_cohort(settings), settings.tuning
+    how = {"folds": plan.folds, "repeats": 2, "seed": plan.seed, "horizon": settings.horizon}
+    tuned = pg.tune(cohort.tuning, cohort.outcome, covariates=cohort.covariates, **how)
+    return report.methods(settings, cohort, tuned, simulated=True), tuned
+
+
+def test_the_paragraph_has_the_actual_settings_and_counts(study_file, cohort):
+    text, tuned = paragraph(study_file, "diabetes", "tuning.folds=4")
+    cases = (cohort.held_out.samples["status"] == 1).sum()
+    for phrase in (
+        "3 scores for diabetes in simulated data",
+        "at least 2 of selfrep_cancer, selfrep_noncancer, icd9, icd10, opcs and medication",
+        f"held-out set of {len(cohort.held_out):,} people ({cases} cases)",
+        "4-fold cross-validation, stratified by outcome, repeated 2 times",
+        f"highest mean AUC was {tuned.recommended}.",
+        "within 10 years",
+        "Relatives",
+    ):
+        assert phrase in text
+
+
+def test_the_paragraph_follows_the_kind_of_trait(study_file):
+    height = paragraph(study_file, "height")[0]
+    assert "linear regression" in height
+    assert not re.search("case|AUC|Fine-Gray|Brier", height)
+    ever = paragraph(study_file, "diabetes", "cases=ever")[0]
+    assert "at any time" in ever and "Fine-Gray" not in ever
+
+
+def test_the_paragraph_gives_no_small_count(study_file):
+    assert "cases)" not in paragraph(study_file, "diabetes", "min_cell=500")[0]
+
+
+def test_the_table_of_participants_is_counted_by_pandas(cohort):
+    table = report.participants(cohort, also=["ancestry", None]).set_index("Characteristic")
+    people, column = cohort.held_out.samples, table["Held-out set"]
+    men = people["sex"] == "M"
+    assert column["People"] == f"{len(people):,}"
+    assert column["sex: M"] == f"{men.sum()} ({men.mean():.1%})"
+    assert column["age, mean (SD)"] == f"{people['age'].mean():.1f} ({people['age'].std():.2f})"
+    assert column["Outcome: diagnosed"].startswith(f"{(people['status'] == 1).sum()} (")
+    assert "ancestry: African" in table.index
+    assert not table.index.str.contains("PC").any()
+
+
+@pytest.mark.parametrize("rare", [["x"], [1.0], ["x", "y", "y"]])
+def test_a_rare_level_cannot_be_read_or_found_by_subtraction(cohort, rare):
+    def with_flag(study):
+        common = ["a", "b", "c"] if isinstance(rare[0], str) else [0.0]
+        flag = [*rare, *np.resize(common, len(study) - len(rare)).tolist()]
+        return pg.Study(study.samples.assign(flag=flag), study.scores)
+
+    flagged = replace(cohort, tuning=with_flag(cohort.tuning), held_out=with_flag(cohort.held_out))
+    table = report.participants(flagged, also=["flag"]).set_index("Characteristic")
+    cells = table.filter(like="flag", axis=0)["Tuning set"]
+    counts = [int(cell.split()[0].replace(",", "")) for cell in cells]
+    assert len(counts) == (3 if isinstance(rare[0], str) else 0)
+    assert all(count >= 5 for count in counts)
+    assert sum(counts) in (0, len(cohort.tuning))
+
+
+def test_results_take_the_catalogs_columns_and_punctuation():
+    rows = [
+        ("base", "all", "auc", 0.6, 0.59, 0.61, 900, 90),
+        ("s", "all", "hazard_ratio_per_sd", 1.5312, 1.4991, 1.5634, 900, 90),
+        ("s", "all", "auc", 0.7012, 0.6801, 0.7223, 900, 90),
+        ("s", "all", "auc_gain", 0.01, -0.012, 0.032, 900, 90),
+        ("s", "F", "auc", 0.8, 0.7, 0.9, 400, 4),
+        ("s", "M", "auc", np.nan, np.nan, np.nan, 500, "hidden"),
+    ]
+    columns = ["model", "stratum", "metric", "estimate", "lower", "upper", "n", "n_events"]
+    table = report.catalog_table(pd.DataFrame(rows, columns=columns), "gout", ["age", "sex"])
+    assert table.shape == (1, 15)
+    row = table.iloc[0]
+    assert row["Hazard Ratio (HR)"] == "1.53 [1.50 - 1.56]"
+    assert row.filter(like="AUROC").item() == "0.701 [0.680 - 0.722]"
+    assert row["Other Metric(s)"] == "Incremental AUROC = 0.010 [-0.012 - 0.032]"
+    assert row["Covariates Included in the Model"] == "age, sex"
+    assert row["Beta"] == ""
