@@ -26,10 +26,12 @@ def build_book(workspace: Workspace, progress: Progress) -> None:
         with scratch_folder(workspace.working / "book") as scratch:
             stage(workspace, scratch)
             for warning in _sphinx(scratch / "source", scratch / "html").splitlines():
-                progress.fail(warning)
+                progress.fail(warning.removeprefix(f"{scratch / 'source'}{os.sep}"))
             workspace.book.publish(scratch / "html", key)
             workspace.overview.publish(scratch / "results", key)
             workspace.overview_notebook.publish(scratch / "notebooks", key)
+        for trait in map(workspace.trait, workspace.settings.traits):
+            trait.mark(outdated=trait.problem() is not None)
 
 
 def _key(workspace: Workspace) -> str:
@@ -45,7 +47,9 @@ def _key(workspace: Workspace) -> str:
 def _sphinx(source: Path, html: Path) -> str:
     """Build in this process, so that nothing outlives it. Gives Sphinx's warnings."""
     from jupyter_book.sphinx import build_sphinx
+    from sphinx.util.console import nocolor
 
+    nocolor()
     with redirect_stderr(io.StringIO()) as warnings:
         outcome = build_sphinx(
             source,

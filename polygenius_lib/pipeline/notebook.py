@@ -154,6 +154,7 @@ class TraitRun(Page):
         saved, own = self._results.path / "diagnostics.tsv", self.share(table).assign(page=page)
         others = tsv.decode(saved.read_bytes()) if saved.exists() else own
         rows = [*others[others["page"] != page].to_dict("records"), *own.to_dict("records")]
+        rows.sort(key=lambda row: row["page"])  # so that running one page again changes nothing
         self._save(saved.name, tsv.encode(pd.DataFrame(rows, columns=own.columns, dtype=object)))
         if len(table):
             filled = [

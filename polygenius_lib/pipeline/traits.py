@@ -82,6 +82,7 @@ def run_trait(workspace: Workspace, name: str, threads: int | None) -> None:
                 trait.remember(overrides=workspace.overrides)
                 trait.results.publish(scratch / "results", key)
                 trait.notebooks.publish(scratch / "notebooks", key)
+                trait.mark(outdated=False)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.locations import sources_folder
 from polygenius_lib.pipeline.fingerprints import file_digest, key_of, library_key, sources_key
-from polygenius_lib.pipeline.folders import Folder, read_json, write_json
+from polygenius_lib.pipeline.folders import Folder, read_json, replacing, write_json
 from polygenius_lib.settings import load_settings
 
 Overrides = Iterable[str] | Mapping[str, Any]
@@ -26,6 +26,7 @@ RECORD = "record.json"
 COHORT_TABLE = "cohort.parquet"
 NOT_RUN = "not run yet"
 OUT_OF_DATE = "out of date"
+LEFT_OVER = b"These results are from earlier inputs, settings or software. Run the trait again.\n"
 SETTLED_SECONDS = 3  # longer than the coarsest tick of a file system's clock
 
 
@@ -155,6 +156,15 @@ class Trait:
         if self.is_current() or self._is_current_with(state.get("overrides", [])):
             return None
         return OUT_OF_DATE if self.results.files else NOT_RUN
+
+    def mark(self, outdated: bool) -> None:
+        """Tell a reader of ``results/`` whether these are left over from an earlier state."""
+        path = self.results.path / "OUT_OF_DATE.txt"
+        if outdated and self.results.files and not path.exists():
+            with replacing(path) as stream:
+                stream.write(LEFT_OVER)
+        elif not outdated and path.is_file() and path.read_bytes() == LEFT_OVER:
+            path.unlink()
 
     def _is_current_with(self, overrides: Overrides) -> bool:
         """``--trait a --set ...`` does not outdate the others, unless it changes who is shown."""

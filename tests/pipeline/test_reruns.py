@@ -38,6 +38,7 @@ def test_the_book_keeps_other_traits_until_they_are_out_of_date(box):
     box.run("--trait", "gout", book=True)
     assert "out of date" in page(box, "height")
     assert not (box.out / "book" / "results" / "height").exists()
+    assert [path.parent.name for path in box.out.rglob("OUT_OF_DATE.txt")] == ["height"]
     assert not any(leaver.encode() in content for content in box.shared("private").values())
     [cohort] = box.out.rglob("cohort.parquet")
     assert leaver not in set(pd.read_parquet(cohort)["id"])
@@ -50,10 +51,10 @@ def test_no_result_outlives_a_change_to_an_input_or_the_library(box, tmp_path):
     box.run("--trait", "height", before=settled)
     first, was = box.tables()[summary], scores.stat()
 
-    edit(scores, "height.1.", "height.9.")
+    edit(scores, "height.1.clump", "height.9.clump")
     os.utime(scores, ns=(was.st_atime_ns, was.st_mtime_ns))  # the same size and date
     box.run("--trait", "height")
-    assert box.tables()[summary] == first.replace(b"height.1.", b"height.9.")
+    assert box.tables()[summary] == first.replace(b"height.1.clump", b"height.9.clump")
 
     edit(box.install / "polygenius_lib" / "stats" / "names.py", '"base"', '"plain"')
     box.run("--trait", "height")
