@@ -20,12 +20,33 @@ parts:
     chapters:
       - file: book/intro
       - file: book/record
+  - caption: Lessons
+    chapters:
+      - file: book/lessons/01_polygenic_scores
+      - file: book/lessons/02_winners_curse
+      - file: book/lessons/03_who_is_a_case
+      - file: book/lessons/04_cross_validation
+      - file: book/lessons/05_auc_and_odds_ratio
+      - file: book/lessons/06_competing_death
+      - file: book/lessons/07_concordance_and_incidence
+      - file: book/lessons/08_comparing_scores
+      - file: book/lessons/09_decisions
+      - file: book/lessons/10_real_cohort
   - caption: Manual
     chapters:
       - file: book/manual/running
-      - file: book/manual/cluster
+      - file: book/manual/outputs
       - file: book/manual/sharing
+      - file: book/manual/cluster
+      - file: book/manual/api
+      - file: book/manual/evaluate
+      - file: book/manual/from-r
   - caption: Reference
     chapters:
+      - file: book/manual/method
+      - file: book/departures
+      - file: book/manual/validation
+      - file: book/manual/speed
+      - file: book/manual/architecture
       - file: book/glossary
       - file: book/references

@@ -59,6 +59,11 @@ class Tuned:
         rows = self.summary[self.summary["metric"] == (metric or self.criterion)]
         return rows.merge(self.catalogue[["model", "label"]]).set_index("model")
 
+    def by_split(self) -> pd.DataFrame:
+        """The criterion, with a row for each repeat and fold and a column for each model."""
+        rows = self.split_metrics[self.split_metrics["metric"] == self.criterion]
+        return rows.pivot(index=["repeat", "fold"], columns="model", values="estimate")
+
     def ranking(self, metric: str | None = None) -> pd.DataFrame:
         """The scores that have this metric, highest first; ties keep their order."""
         rows = self.of(metric).loc[self.scores].dropna(subset="estimate")

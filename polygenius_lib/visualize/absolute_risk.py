@@ -49,7 +49,7 @@ def calibration(
         ax.errorbar(
             rows["predicted"],
             rows["observed"],
-            margins,
+            [margin.to_numpy() for margin in margins],
             color=colour,
             marker=marker,
             markersize=5,

@@ -57,8 +57,7 @@ def all_scores(tuned: Tuned, metric: str | None = None, ax: Axes | None = None) 
 def splits(tuned: Tuned, model: str = BASE, ax: Axes | None = None) -> Axes:
     """The criterion in each test fold. A score is shown joined to the base model on that fold."""
     ax, metric = look.new_axes(ax, 3.2), tuned.criterion
-    values = tuned.split_metrics[tuned.split_metrics["metric"] == metric]
-    values = values.pivot(index=["repeat", "fold"], columns="model", values="estimate")
+    values = tuned.by_split()
     repeat, fold = (values.index.get_level_values(level).to_numpy() for level in (0, 1))
     x = repeat + 0.5 * ((fold - 1) / (tuned.folds - 1) - 0.5)
     if model != BASE:

@@ -26,7 +26,6 @@ METRIC_NAMES = {
     "incidence_low": "predicted incidence, low risk",
     "incidence_mid": "predicted incidence, middle risk",
     "incidence_ratio": "predicted incidence, high over low",
-    "mean_difference": "top fifth minus bottom fifth",
     "mean_difference_gain": "gain in mean difference",
     "observed_high": "observed incidence, high risk",
     "observed_low": "observed incidence, low risk",

@@ -14,7 +14,10 @@ from polygenius_lib.report.findings.of_held_out import (
 from polygenius_lib.report.findings.of_risks import calibration, decisions, risk_range
 from polygenius_lib.report.findings.of_traits import headline, overview
 from polygenius_lib.report.findings.of_tuning import (
+    base_value,
     blend,
+    consistency,
+    field,
     leader,
     optimism,
     recommendation,
@@ -25,11 +28,14 @@ from polygenius_lib.report.findings.reading import main_metric, row
 
 __all__ = [
     "ancestry",
+    "base_value",
     "blend",
     "calibration",
+    "consistency",
     "contrasts",
     "decisions",
     "effect",
+    "field",
     "foretold",
     "headline",
     "held_out",

@@ -24,7 +24,10 @@ def held_out(results: pd.DataFrame, tuned: Tuned) -> str:
     if pd.isna(gain["lower"]):
         return UNMEASURED
     verdict = side(
-        gain, "", " That interval includes no gain at all.", " The score does harm there."
+        gain,
+        "",
+        " That interval includes zero, so no gain is shown.",
+        " So the score makes the prediction worse.",
     )
     return (
         f"In {gain['n']:,} held-out people, the score takes "

@@ -18,10 +18,10 @@ def calibration(metrics: pd.DataFrame, model: str, horizon: float | None) -> str
     )
     if pd.isna(ratio["lower"]) or pd.isna(slope["lower"]):
         return UNMEASURED
-    level = side(ratio, "too low on average", "about right on average", "too high on average", 1)
-    spread = side(
-        slope, "too close together", "about as spread out as they should be", "too extreme", 1
+    level = side(
+        ratio, "too low on average", "not shown to be too high or too low", "too high on average", 1
     )
+    spread = side(slope, "too timid", "not shown to be too extreme or too timid", "too extreme", 1)
     return (
         f"The predicted risks are {level}: observed over expected is {interval(ratio, '_ratio')}. "
         f"They are {spread}: the calibration slope is {interval(slope, '_ratio')}."

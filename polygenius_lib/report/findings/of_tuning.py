@@ -39,7 +39,34 @@ def sureness(choice: Choice) -> str:
             f"{counted(len(others), 'other score')} cannot be told from it: {listed(others, 4)}"
         )
         return f"{first} {rivals}."
-    return f"{first} Every other score is shown to be worse." if len(choice.gains) > 1 else first
+    return (
+        f"{first} Every other score is shown to be worse." if len(choice.selection) > 2 else first
+    )
+
+
+def base_value(found: pd.Series, metric: str) -> str:
+    """The end of a sentence about the base model."""
+    if pd.isna(found["estimate"]):
+        return f"has no {metric_name(metric)} to show: too few cases, or too many ties."
+    return f"has {metric_name(metric)} **{interval(found, metric)}**."
+
+
+def field(tuned: Tuned) -> str:
+    ranking, metric = tuned.ranking()["estimate"], tuned.criterion
+    lowest = f" The lowest is {number(ranking.min(), metric)}." * (len(ranking) > 1)
+    return f"{leader(tuned, metric)}{lowest}"
+
+
+def consistency(tuned: Tuned) -> str:
+    """On how many splits the recommended score is above the base model."""
+    values = tuned.by_split()[[tuned.recommended, BASE]].dropna().to_numpy()
+    if not len(values):
+        return ""
+    above = np.count_nonzero(values[:, 0] > values[:, 1])
+    return (
+        f"{text(tuned.recommended)} is above the base model on {above} of {len(values)} splits. "
+        "Splits share people, so that count is not a test."
+    )
 
 
 def optimism(choice: Choice) -> str:
@@ -79,7 +106,6 @@ def leader(tuned: Tuned, metric: str) -> str:
         if metric == "incidence_ratio"
         else metric_name(metric)
     )
-    name = "difference" if metric == "mean_difference" else name
     beside = "none" if pd.isna(base) else number(base, metric)
     return (
         f"The highest {name} is that of {text(ranking.index[0])}, at "
