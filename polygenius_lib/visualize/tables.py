@@ -84,7 +84,7 @@ def table(
 
 
 def _cell(content: str) -> str:
-    is_number = content.lstrip("−<")[:1].isdigit() and len(content) < 40
+    is_number = content == MISSING or (content.lstrip("−<")[:1].isdigit() and len(content) < 40)
     return f'<td class="{"pg-number" if is_number else "pg-text"}">{escape(content)}</td>'
 
 

@@ -6,6 +6,7 @@ Held-out tables are taken as shared, so a sentence can give away nothing that it
 from polygenius_lib.report.findings.of_held_out import (
     ancestry,
     contrasts,
+    detection,
     effect,
     foretold,
     held_out,
@@ -34,6 +35,7 @@ __all__ = [
     "consistency",
     "contrasts",
     "decisions",
+    "detection",
     "effect",
     "field",
     "foretold",

@@ -38,23 +38,37 @@ def held_out(results: pd.DataFrame, tuned: Tuned) -> str:
 
 
 def foretold(choice: Choice, results: pd.DataFrame) -> str:
-    """Whether the held-out value agrees with the corrected one, given the errors of both."""
-    expected = choice.expected.iloc[0]
+    """Whether the held-out gain agrees with the corrected one, given the errors of both."""
+    measured = choice.expected[choice.expected["metric"].isin(results["metric"])]
+    expected = measured.iloc[-1] if len(measured) else choice.expected.iloc[0]
     metric = expected["metric"]
     found = row(results, model=choice.recommended, metric=metric)
     if pd.isna(found["lower"]):
         return UNMEASURED
-    bounds = np.array(
-        [found[["estimate", "lower", "upper"]], expected[["corrected", "lower", "upper"]]], float
+    both = [found[["estimate", "lower", "upper"]], expected[["corrected", "lower", "upper"]]]
+    centre, lower, upper = (np.log if is_ratio(metric) else np.asarray)(np.array(both, float)).T
+    agree = abs(centre[0] - centre[1]) <= np.hypot(*(upper - lower) / 2)
+    return (
+        f"Tuning foretold {number(expected['corrected'], metric)} for the {metric_name(metric)}, "
+        f"and the held-out people gave {interval(found, metric)}. "
+        + (
+            "Chance allows that difference."
+            if agree
+            else "Chance gives such a difference under one time in twenty. Quote the held-out "
+            "figure."
+        )
     )
-    centre, lower, upper = (np.log(bounds) if is_ratio(metric) else bounds).T
-    gap, margin = centre[0] - centre[1], np.hypot(*(upper - lower) / 2)
-    verdict = (
-        "within what chance allows" if abs(gap) <= margin else "more than chance would usually give"
+
+
+def detection(roc: pd.DataFrame, model: str) -> str:
+    """One point of the ROC curves, in words."""
+    own, base = (
+        np.interp(0.1, *roc.loc[roc["model"] == name].filter(like="rate").to_numpy().T)
+        for name in (model, BASE)
     )
     return (
-        f"Tuning foretold {metric_name(metric)} {number(expected['corrected'], metric)}, and the "
-        f"held-out people gave {interval(found, metric)}. The difference is {verdict}."
+        f"A cut that flags 10% of controls finds about {own:.0%} of cases with the score, and "
+        f"{base:.0%} without it."
     )
 
 
@@ -133,14 +147,9 @@ def ancestry(results: pd.DataFrame, largest: str, model: str) -> str:
     )
     weaker = differs & ((measured["versus"] < none) == raises)
     parts = (
-        (f"Its effect is weaker than in {text(largest)}, the largest group, in", weaker),
-        (f"Its effect is stronger than in {text(largest)} in", differs & ~weaker),
-        (
-            f"No difference from {text(largest)} is shown, which does not mean that there is "
-            f"none, in",
-            ~differs,
-        ),
+        ("its effect is weaker in {}", weaker),
+        ("its effect is stronger in {}", differs & ~weaker),
+        ("no difference is shown in {}, though a small group can hide one", ~differs),
     )
-    return " ".join(
-        f"{what}: {listed(measured.loc[who, 'stratum'])}." for what, who in parts if who.any()
-    )
+    told = [what.format(listed(measured.loc[who, "stratum"])) for what, who in parts if who.any()]
+    return f"Beside the largest group, {text(largest)}, {'; '.join(told)}."
