@@ -56,8 +56,14 @@ def styled(plot: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
 
     @wraps(plot)
     def in_style(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
-        with plt.rc_context(STYLE):
+        # Not rc_context: it would also undo the interactive mode that a notebook's first figure
+        # turns on, and no later figure would show.
+        before = {name: plt.rcParams[name] for name in STYLE}
+        use_look()
+        try:
             return plot(*arguments, **options)
+        finally:
+            plt.rcParams.update(before)
 
     return in_style
 
