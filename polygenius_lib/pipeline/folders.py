@@ -82,15 +82,9 @@ class Folder:
         ours = self.files
         for name in names:
             path = self.path / name
-            blocking = [parent for parent in path.parents if parent.is_file()]
+            require_no_file_at(path.parent)
             if name not in ours and os.path.lexists(path):
-                blocking.append(path)
-            if blocking:
-                raise PolyGeniusError(
-                    f"{blocking[0]} is in the way, and PolyGenius did not write it. Move it, or "
-                    "choose another output folder.",
-                    "a file is in the way",
-                )
+                raise _in_the_way(path)
 
     def publish(self, source: Path, key: str) -> None:
         """Make the files of ``source`` the product's files here, and carry the user's over."""
@@ -161,6 +155,20 @@ class Folder:
                     os.link(path, twin, follow_symlinks=False)
                 except (OSError, NotImplementedError):  # some file systems have no hard links
                     shutil.copy2(path, twin, follow_symlinks=False)
+
+
+def require_no_file_at(folder: Path) -> None:
+    """Raise if ``folder`` cannot be made because it, or one above it, is a file."""
+    for path in (folder, *folder.parents):
+        if path.is_file():
+            raise _in_the_way(path)
+
+
+def _in_the_way(path: Path) -> PolyGeniusError:
+    return PolyGeniusError(
+        f"{path} is in the way, and PolyGenius did not write it. Move it, or use another folder.",
+        "a file is in the way",
+    )
 
 
 def _files_under(folder: Path) -> list[Path]:

@@ -46,7 +46,7 @@ def execute_pages(wait: bool = True) -> None:
 
 def _execute(page: Path, path: Path, kernel: Kernel) -> None:
     try:
-        executed = kernel.run(_read(page))
+        executed = kernel.run(read(page))
     except (NotebookFault, PolyGeniusError) as error:
         raise PolyGeniusError(
             f"The book's page {page.name} failed to run: {error.args[0]}\n"
@@ -59,5 +59,5 @@ def _execute(page: Path, path: Path, kernel: Kernel) -> None:
         old.unlink()
 
 
-def _read(page: Path) -> NotebookNode:
+def read(page: Path) -> NotebookNode:
     return read_myst_markdown_notebook(page.read_text("utf-8"), path=page)

@@ -14,6 +14,10 @@ from polygenius_lib.settings import TraitSettings
 from polygenius_lib.visualize.words import text
 
 RESULTS_LINK = "../../results/"  # from DIR/notebooks/TRAIT/, and from book/traits/TRAIT/
+PYTHON = {
+    "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
+    "language_info": {"name": "python", "file_extension": ".py"},
+}
 
 
 def table_of_contents() -> dict[str, Any]:

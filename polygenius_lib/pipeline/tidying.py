@@ -13,10 +13,9 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell, new_notebook
 
 from polygenius_lib.pipeline.fingerprints import digest
-from polygenius_lib.pipeline.pages import RESULTS_LINK, is_solution, tags
+from polygenius_lib.pipeline.pages import PYTHON, RESULTS_LINK, is_solution, tags
 
 EXTRA = "_extra"  # copied into the book as it is: see html_extra_path in _config.yml
-KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 Places = dict[str, str]  # where each page of the checkout is in the book
 
@@ -48,8 +47,7 @@ def tidy(notebook: NotebookNode, origin: str, places: Places, source: Path) -> s
                 )
             elif "text/markdown" in data:
                 data["text/markdown"] = relink(data["text/markdown"], origin, places)
-    metadata = {"kernelspec": KERNEL, "language_info": {"name": "python", "file_extension": ".py"}}
-    return nbformat.writes(new_notebook(cells=_fold_solutions(kept), metadata=metadata))
+    return nbformat.writes(new_notebook(cells=_fold_solutions(kept), metadata=PYTHON))
 
 
 def relink(markdown: str, origin: str, places: Places) -> str:

@@ -14,7 +14,13 @@ from filelock import FileLock, Timeout
 from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.locations import sources_folder
 from polygenius_lib.pipeline.fingerprints import file_digest, key_of, library_key, sources_key
-from polygenius_lib.pipeline.folders import Folder, read_json, replacing, write_json
+from polygenius_lib.pipeline.folders import (
+    Folder,
+    read_json,
+    replacing,
+    require_no_file_at,
+    write_json,
+)
 from polygenius_lib.settings import load_settings
 
 Overrides = Iterable[str] | Mapping[str, Any]
@@ -38,6 +44,7 @@ class Workspace:
         self.out = Path(out).absolute()
         self.overrides = dict(overrides) if isinstance(overrides, Mapping) else list(overrides)
         self.settings = load_settings(self.study, self.overrides)
+        require_no_file_at(self.out / "private")
         self.private = self.out / "private"
         self.working = self.private / WORKING
         self.book = Folder(self.out / "book")
