@@ -16,6 +16,7 @@ Names: TypeAlias = str | Iterable[str] | None
 Reference: TypeAlias = str | Mapping[str, str | None] | None
 Seed: TypeAlias = int | np.random.Generator | None
 
+MAX_REPLICATES = 100_000
 # The first metric of each kind is its default.
 METRICS = {
     "binary": ("auc", "r2_liability"),
@@ -78,9 +79,11 @@ def choose_metrics(
     return {label: by_kind[response.kind] for label, response in responses.items()}
 
 
-def require_count(value: object, name: str, least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise PolyGeniusError(f"`{name}` must be a whole number, {least} or more, not {value!r}.")
+def require_count(value: object, name: str, least: int, most: int) -> None:
+    if isinstance(value, bool) or not (isinstance(value, Integral) and least <= int(value) <= most):
+        raise PolyGeniusError(
+            f"`{name}` must be a whole number from {least} to {most:,}, not {value!r}."
+        )
 
 
 def as_generator(rng: Seed) -> np.random.Generator:

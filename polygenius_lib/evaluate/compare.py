@@ -5,6 +5,7 @@ import numpy as np
 from polygenius_lib.diagnostics import Diagnostic
 from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.evaluate.arguments import (
+    MAX_REPLICATES,
     Names,
     Outcomes,
     Reference,
@@ -79,7 +80,7 @@ def compare(
         reference's. ``delta_auc`` has the interval and p-value of the paired DeLong test;
         ``delta_r_squared`` and ``delta_r2_liability`` have an interval and no p-value.
     """
-    require_count(bootstrap, "bootstrap", 0)
+    require_count(bootstrap, "bootstrap", 0, MAX_REPLICATES)
     frame = Frame(study, outcomes, scores_layer, split_by, conf_level, p_adjust_method)
     for label, response in frame.responses.items():
         if response.kind == "dated":

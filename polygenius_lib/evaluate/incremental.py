@@ -13,7 +13,7 @@ from polygenius_lib.evaluate.result import Evaluation
 from polygenius_lib.stats import inference
 from polygenius_lib.stats.explained import standardised
 from polygenius_lib.stats.intervals import normal_interval
-from polygenius_lib.stats.metrics import Estimate
+from polygenius_lib.stats.metrics import Estimate, from_influence
 from polygenius_lib.stats.models import Fit
 from polygenius_lib.stats.names import BASE
 from polygenius_lib.stats.nested import Added, Nested, free_terms
@@ -133,14 +133,10 @@ def _gain_interval(
     bounds = []
     for z in normal_interval(0.0, 1.0, people.conf_level):
         paired = people.measure(added.risk(z / 2)).influence - base.influence
-        se = np.linalg.norm(paired)
-        bound = gain + z * se
-        if not is_linear and terms > 1 and se > 0:
-            # Fitting flatters a low AUC more than a high one, which hides a part of the gain.
-            start = base.estimate + z * (base.influence @ paired) / se
-            low, high = inference.auc_without_optimism([start, start + bound], base, terms)
-            bound = high - low if bound > 0 else bound
-        bounds.append(bound)
+        if is_linear or terms < 2:
+            bounds.append(gain + z * np.linalg.norm(paired))
+        else:
+            bounds.append(inference.auc_gain_bound(base, from_influence(gain, paired), z, terms))
     lower, upper = np.minimum(bounds[0], gain), np.maximum(bounds[1], gain)
     if p_value > 1 - people.conf_level:
         lower = np.minimum(lower, 0.0)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from polygenius_lib.diagnostics import Diagnostic, diagnostics_table
 from polygenius_lib.evaluate.arguments import (
+    MAX_REPLICATES,
     METRICS,
     Names,
     Outcomes,
@@ -57,7 +58,7 @@ def profile(
         last two for a single score.
     """
     # A mistake in a late step's argument should not wait for the early steps to run.
-    require_count(bootstrap, "bootstrap", 0)
+    require_count(bootstrap, "bootstrap", 0, MAX_REPLICATES)
     rng = as_generator(rng)
     frame = Frame(study, outcomes, scores_layer, split_by, conf_level, p_adjust_method, covariates)
     metrics = choose_metrics(metric, frame.responses)

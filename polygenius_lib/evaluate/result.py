@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from html import escape
+from math import floor, log10
 from typing import Any
 
 import pandas as pd
@@ -66,54 +67,71 @@ class Evaluation:
         return None
 
     def __repr__(self) -> str:
-        tables = [table.to_string(index=False) for table in self._shown() if len(table)]
-        return "\n\n".join(filter(None, [self._heading(), self.warning, *tables, self._rest()]))
+        results, diagnostics = (
+            text.to_string(index=False) if len(text) else "" for text in self._shown()
+        )
+        parts = [self._heading(), self.warning, results, self._note(), diagnostics]
+        return "\n\n".join(filter(None, parts))
 
     def _repr_html_(self) -> str:
-        results, diagnostics = (
-            f'<div style="overflow-x:auto">{table.to_html(index=False, border=0)}</div>'
-            if len(table)
-            else ""
-            for table in self._shown()
-        )
+        results, diagnostics = map(_as_html, self._shown())
         parts = [f"<p><strong>{escape(self._heading())}</strong></p>"]
         if self.warning:
             style = "border-left:4px solid #e69f00;padding-left:0.6em"
             parts.append(f'<p role="note" style="{style}">{escape(self.warning)}</p>')
-        parts += [results, f"<p>{self._rest()}</p>" if self._rest() else ""]
+        parts += [results, f'<p class="pg-note">{self._note()}</p>']
         if diagnostics:
             summary = f"<summary>Diagnostics ({len(self.diagnostics):,})</summary>"
             parts.append(f"<details>{summary}{diagnostics}</details>")
         # The classes keep MathJax from reading a name with $ in it as a formula.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
-    def _heading(self) -> str:
-        analyses = ", ".join(self.results["analysis"].unique()) or "no results"
-        return (
-            f"Evaluation: {analyses}. Intervals are {self.metadata['conf_level'] * 100:g}%; "
-            f"p-value adjustment: {self.metadata['p_adjust_method']}."
-        )
+    def _common(self) -> dict[str, str]:
+        """The columns that say the same in every row. They go in the heading, to save width."""
+        names = ["analysis", "outcome", "stratum", "model_ref", "metric", "n", "n_events"]
+        same = [name for name in names if self.results[name].nunique(dropna=False) == 1]
+        return {name: _text(self.results[name].tolist()[0]) for name in same}
 
-    def _rest(self) -> str:
-        if len(self.results) <= _ROWS_SHOWN:
-            return ""
-        return f"The first {_ROWS_SHOWN} of {len(self.results):,} rows; .results has them all."
+    def _heading(self) -> str:
+        common = "; ".join(f"{name}: {text}" for name, text in self._common().items() if text)
+        return f"Evaluation ({common})" if common else "Evaluation"
+
+    def _note(self) -> str:
+        if self.results.empty:
+            return "There are no results."
+        note = f"Intervals are {self.metadata['conf_level'] * 100:g}%."
+        if self.results["p_value"].notna().any():
+            note += f" The adjustment of p-values is {self.metadata['p_adjust_method']}."
+        if len(self.results) > _ROWS_SHOWN:
+            note += f" The first {_ROWS_SHOWN} of {len(self.results):,} rows; .results has all."
+        return note
 
     def _shown(self) -> list[pd.DataFrame]:
         """The head of each table as text, without the columns that are blank."""
-        results = self.results.head(_ROWS_SHOWN)
-        if self.results["analysis"].nunique() == 1:
-            results = results.drop(columns="analysis")
-        texts = [
-            table.astype(object).map(_text)
-            for table in (results, self.diagnostics.head(_ROWS_SHOWN))
-        ]
+        results = self.results.head(_ROWS_SHOWN).drop(columns=list(self._common()))
+        bounds = ["estimate", "lower", "upper"]
+        rounded = [_rounded(*row) for row in results[bounds].to_numpy()]
+        results[bounds] = pd.DataFrame(rounded, results.index, bounds)
+        tables = results, self.diagnostics.head(_ROWS_SHOWN)
+        texts = [table.astype(object).map(_text) for table in tables]
         return [text.loc[:, (text != "").any()] for text in texts]
+
+
+def _as_html(text: pd.DataFrame) -> str:
+    table = text.to_html(index=False, border=0, escape=True) if len(text) else ""
+    return table and f'<div class="pg-table" style="overflow-x:auto">{table}</div>'
+
+
+def _rounded(estimate: float, lower: float, upper: float) -> list[str]:
+    """All three to the second digit of the margin of error."""
+    width = upper - lower if upper > lower else abs(estimate) / 10
+    digits = min(max(1 - floor(log10(width / 2)), 0), 12) if width > 0 else 0
+    return ["" if pd.isna(each) else f"{each:z,.{digits}f}" for each in (estimate, lower, upper)]
 
 
 def _text(value: Any) -> str:
     if pd.isna(value):
         return ""
     if isinstance(value, float):
-        return f"{value:.3g}" if abs(value) < 10 else f"{value:,.2f}"
+        return f"{value:.2g}"
     return f"{value:,}" if isinstance(value, int) else str(value)

@@ -58,10 +58,8 @@ def stratification(
         covariates, and sets the group against the middle one, ``metadata["reference_group"]``.
         ``odds_ratio_top_5`` sets the top against everyone else.
     """
-    require_count(quantiles, "quantiles", 2)
+    require_count(quantiles, "quantiles", 2, MAX_QUANTILES)
     tops = list(dict.fromkeys(top if isinstance(top, Iterable) else [top]))
-    if quantiles > MAX_QUANTILES:
-        raise PolyGeniusError(f"`quantiles` is at most {MAX_QUANTILES}. Use `top` for a far tail.")
     if not all(isinstance(each, Real) and 0 < each < 100 for each in tops):
         raise PolyGeniusError(f"`top` takes percentages between 0 and 100, unlike {top!r}.")
     frame = Frame(study, outcomes, scores_layer, split_by, conf_level, p_adjust_method, covariates)

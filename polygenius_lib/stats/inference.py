@@ -59,10 +59,22 @@ def fitted_auc_interval(fitted: Estimate, conf_level: float, terms: int) -> Inte
     return np.minimum(lower, fitted.estimate), np.maximum(upper, fitted.estimate)
 
 
-def auc_without_optimism(aucs: list[float], fitted: Estimate, terms: int) -> np.ndarray:
-    """The true AUCs that, on average, look like these to the people who gave ``fitted``."""
-    lengths = special.ndtri(np.clip(aucs, 0, 1))
-    return special.ndtr(_without_optimism(lengths, _probit(fitted)[1], terms))
+def auc_gain_bound(base: Estimate, gain: Estimate, z: float, terms: int) -> float:
+    """The bound z errors above a gain (below, if z < 0) over a fitted base of so many terms.
+
+    Fitting flatters a low AUC more than a high one, which hides a part of the gain. So go round
+    the pairs of base and gain that lie z errors away, take the optimism out of both AUCs, and
+    keep the furthest gain that is left.
+    """
+    angles = np.linspace(-np.pi / 2, np.pi / 2, 61)
+    shared = base.influence @ gain.influence / gain.se if gain.se > 0 else 0.0
+    apart = np.sqrt(np.maximum(base.se**2 - shared**2, 0))
+    gains = gain.estimate + z * gain.se * np.cos(angles)
+    bases = base.estimate + z * (shared * np.cos(angles) + apart * np.sin(angles))
+    lengths = special.ndtri(np.clip([bases, bases + gains], 0, 1))
+    before, after = special.ndtr(_without_optimism(lengths, _probit(base)[1], terms))
+    corrected = np.where(gains > 0, after - before, gains)
+    return corrected.max() if z > 0 else corrected.min()
 
 
 def _probit(auc: Estimate) -> tuple[float, float]:
@@ -76,10 +88,9 @@ def _length_interval(length: float, se: float, terms: int, conf_level: float) ->
     The squared length over se² is a noncentral chi-square. So each term after the first adds
     about se² to the squared length by chance, and makes the length a little steadier.
     """
-    steadier = np.sqrt(1 - (terms - 1) / (2 * np.maximum(np.divide(length, se) ** 2, terms)))
-    return _without_optimism(
-        np.array(normal_interval(length, se * steadier, conf_level)), se, terms
-    )
+    rough = np.maximum(normal_interval(length, se, conf_level), 0)
+    steadier = np.sqrt(1 - (terms - 1) / (2 * np.maximum((rough / se) ** 2, terms)))
+    return _without_optimism(length + (rough - length) * steadier, se, terms)
 
 
 def _without_optimism(lengths: np.ndarray, se: float, terms: int) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from polygenius_lib.errors import PolyGeniusError, require_known
+from polygenius_lib.stats.design import MAX_LEVELS
 
 EVERYONE = "all"
 
@@ -30,6 +31,12 @@ def strata_of(samples: pd.DataFrame, columns: Sequence[str]) -> dict[str, np.nda
                 "unusable strata",
             )
         codes, levels = pd.factorize(values, sort=True)
+        if len(levels) > MAX_LEVELS:
+            raise PolyGeniusError(
+                f"The column {column!r} has {len(levels):,} levels, and at most {MAX_LEVELS} can "
+                "be strata. Group its levels, or choose another column.",
+                "unusable strata",
+            )
         for code, level in enumerate(map(str, levels)):
             if level == EVERYONE:
                 raise PolyGeniusError(

@@ -221,6 +221,7 @@ def _with(**columns):
         ({"split_by": "age"}, "not text, categorical or boolean"),
         ({"split_by": "Sex"}, "no column 'Sex'"),
         ({"split_by": "site", "study": _with(site="all")}, "level called 'all'"),
+        ({"split_by": "id", "study": _with(id=[f"p{k}" for k in range(600)])}, "600 levels"),
         ({"metric": ["auc", "r2_liability"]}, "at most one metric for binary"),
         ({"metric": "r2_liability"}, "needs the population prevalence of 'case'"),
         ({"metric": "concordance"}, "no metric 'concordance'"),
@@ -230,7 +231,10 @@ def _with(**columns):
         ({"reference_model": ["strong", "tied"]}, "no score"),
         ({"study": people.study(scores=["strong"])}, "at least two scores"),
         ({"study": STUDY.samples}, "must be a Study"),
-        *(({"bootstrap": bad}, "`bootstrap` must be a whole number") for bad in (-1, 2.5, True)),
+        *(
+            ({"bootstrap": bad}, "`bootstrap` must be a whole number")
+            for bad in (-1, 2.5, True, 10**9)
+        ),
         *(({"conf_level": bad}, "between 0 and 1") for bad in (0, 1, 95, "0.9", np.nan)),
         ({"p_adjust_method": "sidak"}, "no p_adjust_method 'sidak'"),
         *(({"rng": bad}, "`rng` must be a seed") for bad in (-1, "one", 0.5)),

@@ -57,3 +57,12 @@ def test_a_score_that_repeats_a_covariate_adds_nothing():
     result = evaluate.incremental(study, "case", covariates="age")
     assert row(result, metric="delta_auc")[["estimate", "lower", "upper"]].tolist() == [0, 0, 0]
     assert people.codes(result) == {"adds_nothing"}
+
+
+def test_the_intervals_allow_for_covariates_that_only_flatter_the_base():
+    study = simulate.study(1_000, scores=1, covariates=22, cases=0.15, accuracy=0.9, effect=1.3)
+    result = evaluate.incremental(study, "case", covariates=study.covariates[2:])
+    base, full, gain = (row(result, metric=f"{part}_auc") for part in ("base", "full", "delta"))
+    assert base["estimate"] > 0.57  # though the components foretell nothing
+    assert base["lower"] == 0.5
+    assert gain["upper"] > full["estimate"] - 0.5

@@ -76,8 +76,8 @@ def test_the_horizon_is_the_90th_percentile_of_time_unless_given():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"quantiles": 1}, "2 or more"),
-        ({"quantiles": 10**6}, "at most 100"),
+        ({"quantiles": 1}, "from 2 to 100"),
+        ({"quantiles": 10**6}, "from 2 to 100"),
         ({"top": [5, 100]}, "percentages"),
         ({"top": "5"}, "percentages"),
         ({"horizon": 3650}, "within follow-up"),

@@ -27,7 +27,7 @@ MANY = ["age", "sex", *(f"PC{k}" for k in range(1, 11))]
 KEYS = ["outcome", "metric", "model", "model_ref"]
 
 
-def draw(people, seed, models):
+def draw(people, seed, models, cohort=PEOPLE):
     drawn = simulate.study(
         people,
         scores=len(ACCURACY),
@@ -37,19 +37,21 @@ def draw(people, seed, models):
         accuracy=[*ACCURACY.values()],
         seed=seed,
     )
-    samples = drawn.samples.assign(cohort=pd.Categorical(np.arange(people) // PEOPLE))
+    samples = drawn.samples.assign(cohort=pd.Categorical(np.arange(people) // cohort))
     samples["measurement"] += np.random.default_rng([seed, 1]).normal(0, 2.5, people)
     return pg.Study(samples, drawn.scores.set_axis(list(ACCURACY), axis=1)[list(models)])
 
 
-def coverage(analyse, models, truth_of=None):
+def coverage(analyse, models, truth_of=None, people=PEOPLE):
     """A row per interval: its truth, and the percentage of cohorts in which it holds that."""
     truth = (truth_of or analyse)(draw(POPULATION, 0, models)).results
-    batches = (draw(PER_BATCH * PEOPLE, seed + 1, models) for seed in range(COHORTS // PER_BATCH))
+    batches = (
+        draw(PER_BATCH * people, seed + 1, models, people) for seed in range(COHORTS // PER_BATCH)
+    )
     rows = pd.concat(analyse(batch, split_by="cohort").results for batch in batches)
     rows = rows[rows["stratum"] != "all"].merge(truth, on=KEYS, suffixes=("", "_true"))
-    # In a million people, a gain of nothing comes out within 1e-5 of 0.
-    rows["truth"] = rows["estimate_true"].mask(rows["estimate_true"].abs() < 1e-5, 0)
+    explains_nothing = (rows["model"] == "noise") & rows["metric"].str.match("delta_|r_squared|r2_")
+    rows["truth"] = rows["estimate_true"].mask(explains_nothing, 0)
     rows = rows[rows["lower"].notna()]
     rows["covered"] = 100.0 * rows["truth"].between(rows["lower"], rows["upper"])
     table = rows.groupby(KEYS, dropna=False, sort=False).agg(
@@ -59,9 +61,10 @@ def coverage(analyse, models, truth_of=None):
     return table.reset_index()
 
 
-def check(table, near_zero="model in ['faint', 'noise']"):
-    """Only an effect near zero may be covered too often."""
-    outside = (table["covered"] < 93) | ((table["covered"] > 97) & ~table.eval(near_zero))
+def check(table, may_exceed=False):
+    """An effect near zero may be covered too often, and no effect too seldom."""
+    may_exceed = table["model"].isin(["faint", "noise"]) | may_exceed
+    outside = (table["covered"] < 93) | ((table["covered"] > 97) & ~may_exceed)
     assert len(table)
     assert not outside.any(), f"\n{table[outside].to_string()}"
     assert (table["cohorts"] >= 0.99 * COHORTS).all()
@@ -86,8 +89,19 @@ def test_performance():
 
 
 def test_association():
-    effects = partial(evaluate.association, outcomes=OUTCOMES, covariates=FEW)
-    check(coverage(effects, ["best", "weak", "noise"]))
+    def per_unit(study, split_by=None):
+        """Each cohort's effect is per its own SD, so the one truth is the effect per unit."""
+        result = evaluate.association(study, OUTCOMES, covariates=FEW, split_by=split_by)
+        sds = study.scores.groupby(study.samples["cohort"].astype(str)).std()
+        sds.loc["all"] = study.scores.std()
+        rows = result.results
+        sd = sds.stack()[list(zip(rows["stratum"], rows["model"], strict=True))].to_numpy()
+        for column in ("estimate", "lower", "upper"):
+            is_ratio = rows["metric"] != "beta"
+            rows[column] = np.log(rows[column][is_ratio]).combine_first(rows[column]) / sd
+        return result
+
+    check(coverage(per_unit, ["best", "weak", "noise"]))
 
 
 @pytest.mark.parametrize(
@@ -96,14 +110,27 @@ def test_association():
 def test_incremental(covariates):
     gains = partial(evaluate.incremental, outcomes=OUTCOMES, covariates=covariates)
     table = coverage(gains, ["best", "fair", "weak", "faint", "noise"])
-    check(table)
+    # The components alone have no effect, so their AUC is at its floor, and so is a gain's start.
+    check(
+        table, may_exceed=table["metric"].str.match("base_|delta_[ac]") & ("sex" not in covariates)
+    )
 
 
 def test_stratification():
     tails = partial(
         evaluate.stratification, outcomes=OUTCOMES, covariates=["age", "sex"], horizon=3650
     )
-    check(coverage(tails, ["fair"]))
+    table = coverage(tails, ["fair"])
+    # The top 1% is ten people, whose cases can be counted in only eleven ways: too few for any
+    # interval to come near 95%. It must not fall short here, and meets the band in the next test.
+    check(table, may_exceed=table["metric"].isin(["risk_top_1", "odds_ratio_top_1"]))
+
+
+def test_the_top_one_percent_of_five_thousand():
+    tails = partial(
+        evaluate.stratification, outcomes=[BINARY, DATED], quantiles=2, top=1, horizon=3650
+    )
+    check(coverage(tails, ["fair"], people=5_000))
 
 
 def test_redundancy():

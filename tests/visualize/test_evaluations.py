@@ -96,3 +96,14 @@ def test_the_wrong_result_outcome_or_metric_is_refused(profiled):
         visualize.compare(profiled, outcome="weight")
     with pytest.raises(pg.PolyGeniusError, match="no metric 'r2_liability'"):
         visualize.performance(profiled, metric="r2_liability")
+
+
+def test_a_plot_keeps_the_interactive_mode_that_a_notebooks_first_figure_turns_on(monkeypatch):
+    def subplots(draw=plt.subplots, **options):
+        plt.rcParams["interactive"] = True
+        return draw(**options)
+
+    monkeypatch.setattr(plt, "subplots", subplots)
+    with plt.rc_context({"interactive": False, "font.size": 17}):
+        visualize.compare(evaluate.compare(people.study(), "case"))
+        assert (plt.rcParams["interactive"], plt.rcParams["font.size"]) == (True, 17)
