@@ -34,6 +34,9 @@ parts:
       - file: book/lessons/10_real_cohort
   - caption: Manual
     chapters:
+      - file: book/manual/own-study
+      - file: book/manual/inputs
+      - file: book/manual/settings
       - file: book/manual/running
       - file: book/manual/outputs
       - file: book/manual/sharing

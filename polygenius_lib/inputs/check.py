@@ -77,7 +77,9 @@ def check_study(
     for trait in [settings.trait(name) for name in traits or settings.traits]:
         files = Files(trait, reader)
         if cohort := try_cohort(trait, files):
-            report.traits[trait.name] = TraitCheck(cohort.kind, cohort.flow, list(_facts(cohort)))
+            report.traits[trait.name] = TraitCheck(
+                cohort.kind, cohort.flow, list(_facts(cohort, files))
+            )
         del cohort  # before the next trait's scores are read
         for key, use in files.uses.items():
             known = report.files.setdefault(key, use)
@@ -91,7 +93,7 @@ def check_study(
     return report
 
 
-def _facts(cohort: Cohort) -> Iterator[tuple[str, str]]:
+def _facts(cohort: Cohort, files: Files) -> Iterator[tuple[str, str]]:
     if cohort.kind != "continuous":
         sides = [cohort.outcome.resolve(side.samples) for side in (cohort.tuning, cohort.held_out)]
         for label, status in (("cases", 1), ("competing", 2))[: 1 + (cohort.kind == "dated")]:
@@ -108,6 +110,8 @@ def _facts(cohort: Cohort) -> Iterator[tuple[str, str]]:
         for name in cohort.covariates
     ]
     yield "covariates", ", ".join(covariates) or "none"
+    if files.lacking:
+        yield "lacking", _some([f"{name} ({count:,})" for name, count in files.lacking.items()])
     for label, counted in (("sources counted", True), ("sources ignored", False)):
         rows = cohort.sources[cohort.sources["counted"] == counted]
         if len(rows):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -50,6 +51,8 @@ class Column:
             values = values.cast(pa.string())
         column = cls(name, *_encode(values), where, decimal)
         text = pc.utf8_trim(_as_text(column.distinct), _PADDING)
+        if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():  # é can be stored in two ways
+            text = pa.array([normalize("NFC", each) for each in text.to_pylist()])
         is_missing = pc.is_in(text, pa.array(missing, pa.string()))
         return column.respelt(pc.if_else(is_missing, None, text))
 
@@ -98,7 +101,7 @@ class Column:
 
     def numbers(self, cure: str = "Correct it, or leave the cell empty.") -> np.ndarray:
         """Each row as a float. A value that is no number is an error."""
-        mark = "comma" if self.decimal == "," else "point"
+        mark = "comma (see `decimal:`)" if self.decimal == "," else "point"
         self.refuse(
             np.isnan(self.distinct_numbers),
             f"is not a plain number with a decimal {mark}. {cure}",

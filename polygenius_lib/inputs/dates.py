@@ -52,18 +52,24 @@ def read_dates(column: Column, whole_years: bool = False) -> np.ndarray:
     column.refuse(
         np.isnan(days),
         "is not a date. Write it as 2018-11-22, with all four digits of the year, or leave the "
-        "cell empty.",
+        "cell empty. A column that holds no dates can be left out with `columns:`.",
         "unreadable date",
     )
     days[np.isin(days, _PLACEHOLDERS)] = UNDATED
     return column.spread(days, np.nan)
 
 
+def looks_like_a_date(text: str) -> bool:
+    day = re.sub(_TIME_OF_DAY, "", text.lower())
+    parts = (re.search(form, day) for form in (*_FORMS, _EITHER_ORDER))
+    return any(
+        each and (each["month"].isdigit() or each["month"] in _MONTH_NUMBERS) for each in parts
+    )
+
+
 def read_date(text: str, key: str, date_order: str | None) -> float | None:
     """The date typed under ``key`` in the study file, or None if the text is nothing like one."""
-    if not any(
-        re.search(form, re.sub(_TIME_OF_DAY, "", text.lower())) for form in (*_FORMS, _EITHER_ORDER)
-    ):
+    if not looks_like_a_date(text):
         return None
     column = Column(
         key, np.zeros(1, int), pa.array([text]), lambda _: "The study file", ".", date_order

@@ -55,7 +55,8 @@ def _records(
     has_calendar = follow_up is None or follow_up.start is not None
     if (source.time and follow_up is None) or (source.match and not (has_calendar or source.time)):
         raise PolyGeniusError(
-            "Records with dates need a `follow_up.start`, and those with a `time` need a `follow_up`.",
+            "Records with dates need a `follow_up.start`, and records with a `time` need a "
+            "`follow_up`. Add it.",
             "bad settings",
         )
     codes = CodeList(source.match)
@@ -65,9 +66,11 @@ def _records(
             yield name, long_records(people, table, source, codes, entry)
         elif source.codes:
             names = table.names if table else people.names
-            paired = [names.matching([str(glob)]) for glob in (source.codes, source.date_columns)]
-            columns = _columns(people, table, [*paired[0], *paired[1]])
-            yield from ((name, each) for each in paired_records(columns, *paired, codes))
+            coded, dated = (
+                names.matching([str(glob)]) for glob in (source.codes, source.date_columns)
+            )
+            columns = _columns(people, table, [*coded, *dated])
+            yield from ((name, each) for each in paired_records(columns, coded, dated, codes))
         else:
             yield from _first_dates(people, table, source, has_calendar)
     if unseen := codes.unseen():

@@ -82,17 +82,12 @@ class Roster:
         columns = {"person": [ids.person for ids in files]}
         if any(ids.repeats for ids in files) and all(ids.family for ids in files):
             columns["family"] = [ids.family for ids in files if ids.family]
-        people = pa.table(
-            {
-                key: pa.chunked_array([each.text() for each in parts])
-                for key, parts in columns.items()
-            }
-        )
-        people = people.group_by(list(columns)).aggregate([])
-        where = lambda _: str(files[0].path)  # noqa: E731
-        return cls(
-            Ids(files[0].path, *(Column.of(key, people[key], where, missing=()) for key in columns))
-        )
+        joined = {
+            key: pa.chunked_array([each.text() for each in parts]) for key, parts in columns.items()
+        }
+        people, path = pa.table(joined).group_by(list(joined)).aggregate([]), files[0].path
+        keys = (Column.of(key, people[key], lambda _: str(path), missing=()) for key in joined)
+        return cls(Ids(path, *keys))
 
     def __len__(self) -> int:
         return len(self.index)
@@ -106,7 +101,7 @@ class Roster:
             repeating, other = (self.ids, ids) if self._is_paired else (ids, self.ids)
             raise repeating.repeat_error(
                 first_repeat(repeating.person.codes) or 0,
-                f"Its FIDs differ, but {other.path} has no FID. Add them there, or make ids unique.",
+                f"Its FIDs differ, but {other.path} has no FID. Add one, or make ids unique.",
             )
         keys = _keys(ids, is_paired)
         labels = self._labels if is_paired == self._is_paired else self.ids.pairs.text()
@@ -143,9 +138,12 @@ class Located:
         rows[self.places] = np.arange(len(self.places))
         return rows[:-1]
 
-    def aligned(self, values: np.ndarray, absent: object = np.nan) -> np.ndarray:
+    def aligned(
+        self, values: np.ndarray, absent: object = np.nan, out: np.ndarray | None = None
+    ) -> np.ndarray:
         """One value per row, as one per person."""
-        return np.append(values, np.array(absent, dtype=values.dtype)).take(self.rows)
+        padded = np.append(values, np.array(absent, dtype=values.dtype))
+        return padded.take(self.rows, out=out, mode="wrap")
 
     def require_overlap(self, share: float) -> None:
         theirs = self.common + len(self.strangers)
@@ -176,7 +174,9 @@ def _keys(ids: Ids, is_paired: bool) -> Column:
 
 
 def _in_full_digits(ids: Column) -> Column:
-    """R writes the id 100000 as 1e+05, and its neighbours in full."""
+    """Ids that were once floats: pandas writes 6 as 6.0, and R writes 100000 alone as 1e+05."""
+    if all(matches(part, r"^-?\d+\.0$").all() for part in (ids.distinct[:1], ids.distinct)):
+        return ids.respelt(pc.utf8_slice_codeunits(ids.distinct, 0, -2))
     shortened = matches(ids.distinct, r"^\d(\.\d+)?e\+[01]\d$")
     if not shortened.any():
         return ids

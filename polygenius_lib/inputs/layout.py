@@ -10,7 +10,7 @@ from polygenius_lib.inputs.names import plain
 
 ROW_NAMES = "(row names)"
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
-_LINES_FOR_HEADER = 200
+LINES_FOR_HEADER = 200
 
 
 class Layout(NamedTuple):
@@ -28,7 +28,7 @@ def find_layout(lines: Sequence[str], ids: Collection[str], headerless: bool) ->
     Failing that, it is the first line with words in it that fits the rows, unless the file is
     known to be ``headerless``.
     """
-    numbered = [(at, line) for at, line in enumerate(lines[:_LINES_FOR_HEADER]) if line.strip()]
+    numbered = [(at, line) for at, line in enumerate(lines[:LINES_FOR_HEADER]) if line.strip()]
     plain_ids = {plain(name) for name in ids}
     candidates = []
     for separator in SEPARATORS:
@@ -57,7 +57,7 @@ def split(line: str, separator: str) -> list[str]:
 
 
 def decimal_mark(text: str, separator: str) -> str:
-    """The mark that most numbers have. Cells that could all be thousands, as 1,234, do not count."""
+    """The mark that most numbers have. Commas that could all mark thousands do not count."""
     if separator == ",":
         text, edges = " ".join(re.findall(r'"[^"]*"|\.\d', text)), r'\s"'
     else:

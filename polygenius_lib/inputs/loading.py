@@ -76,8 +76,11 @@ def try_cohort(trait: TraitSettings, files: Files) -> Cohort | None:
         return None
 
     flow.leave_out("absent from the scores", ~scores.present)
-    needed = samples.frame[list(dict.fromkeys([*samples.covariates, *samples.components]))]
-    flow.leave_out("lacking a covariate", needed.isna().any(axis="columns"))
+    lacking = samples.frame[list(dict.fromkeys([*samples.covariates, *samples.components]))].isna()
+    files.lacking = {
+        name: count for name in lacking if (count := (lacking[name] & flow.stays).sum())
+    }
+    flow.leave_out("lacking a covariate", lacking.any(axis="columns"))
     for reason, who in observed.left_out.items():
         flow.leave_out(reason, who)
     reading, frame = _with_response(samples.frame, observed)

@@ -11,7 +11,7 @@ ROLE = "methods"
 
 
 def assign_methods(files: Files, origins: dict[str, tuple[ScoreFile, str]]) -> dict[str, str]:
-    """Methods by the first rule that gives one: the file's own, a table, a pattern, the file's name.
+    """Methods by the first rule that fits: the file's own, a table, a pattern, the file's name.
 
     ``origins`` has each score's entry in the study file and its file's name. For a score that is
     left out of the result, ``Study`` reads the method from its name.

@@ -54,7 +54,8 @@ class Names:
         found = self.find(wanted)
         if len(found) > 1:
             raise PolyGeniusError(
-                f"{self._where}: {wanted!r} may mean {found[0]!r} or {found[1]!r}. Write it exactly.",
+                f"{self._where}: {wanted!r} may mean {found[0]!r} or {found[1]!r}. "
+                "Write it exactly.",
                 f"unknown {self._what}",
             )
         if not found:

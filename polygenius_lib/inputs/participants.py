@@ -11,7 +11,14 @@ import pandas as pd
 
 from polygenius_lib.errors import PolyGeniusError, suggest
 from polygenius_lib.inputs.column import Column
-from polygenius_lib.inputs.dates import days_of, month_numbers, read_date, read_dates
+from polygenius_lib.inputs.dates import (
+    UNDATED,
+    days_of,
+    looks_like_a_date,
+    month_numbers,
+    read_date,
+    read_dates,
+)
 from polygenius_lib.inputs.ids import Located, Roster
 from polygenius_lib.inputs.names import USUAL_IDS, Names, plain
 from polygenius_lib.inputs.reader import Files
@@ -111,7 +118,7 @@ class Participants:
         frame = pd.DataFrame(index=self.roster.index)
         for name in columns_in(expression):
             values = self.variable(name)
-            frame[name] = values.astype(object) if values.dtype == "category" else values
+            frame[name] = self._comparable(name, values) if values.dtype == "category" else values
         return evaluate_expression(expression, frame)
 
     def days(self, given: str, key: str) -> np.ndarray:
@@ -150,6 +157,13 @@ class Participants:
                     missing = missing + words
             yield values.without(missing), located
 
+    def _comparable(self, name: str, labels: pd.Series) -> pd.Series:
+        """Labels as text, and dates as 2018-11-22, whose order as text is their order in time."""
+        if not any(looks_like_a_date(str(each)) for each in labels.cat.categories[:10]):
+            return labels.astype(object)
+        days = pd.Series(self.days(name, name), labels.index).replace(UNDATED, np.nan)
+        return pd.to_datetime(days, unit="D").dt.strftime("%Y-%m-%d")
+
     def _places(self, name: str) -> list[Place]:
         return [Place(table, name) for table, names in self._tables.items() if name in names]
 
@@ -186,6 +200,8 @@ class Participants:
         try:
             if recipe.expression:
                 values = self.evaluate(recipe.expression)
+                if values.dtype.kind == "f":  # a division by zero gives no value
+                    return values.where(np.isfinite(values))
                 return values.astype("category") if values.dtype == object else values
             days = self.days(str(recipe.to), f"derive.{name}.to") - self._birth(recipe.years_from)
             return pd.Series(days / _DAYS_PER_YEAR, index=self.roster.index)
@@ -204,7 +220,7 @@ class Participants:
         given = np.all([self.labels(name).notna() for name in names], axis=0)
         if (wrong := given & np.isnan(born)).any():
             raise PolyGeniusError(
-                f"`years_from` needs a year and then a month, but {' and '.join(names)} hold "
+                f"`years_from` needs a year and a month, but {' and '.join(names)} hold "
                 f"something else for the id {self.roster.index[wrong][0]!r}.",
                 "unreadable date",
             )
@@ -215,7 +231,7 @@ class Participants:
         return bool(self.names.find(text)) or not any(sign in text for sign in "=<>`*/+&|~( ")
 
     def _named(self) -> Iterator[str]:
-        """Every name, glob or expression in the trait's settings that reads a participant column."""
+        """Every name, glob or expression in the settings that reads a participant column."""
         trait, follow_up, outcome = self.trait, self.trait.follow_up, self.trait.outcome
         named = [*trait.covariates, *trait.strata, *trait.adjust_for]
         named += filter(None, [trait.ancestry, trait.family, trait.include])
@@ -260,7 +276,12 @@ def open_participants(trait: TraitSettings, files: Files) -> Participants | None
         for path in expand(how.file):
             with files.carrying_on():
                 table = files.table(path, how, ROLE)
-                ids = filter(None, [table.id_name, table.family_name])
+                known = {name for names in tables.values() for name in names}
+                ids = [
+                    name
+                    for name in (table.id_name, table.family_name)
+                    if name and name not in known
+                ]
                 tables[table] = [*table.picked(how.columns), *ids]
     if len(files.problems) == before:
         with files.carrying_on():

@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 
 
 class Reader:
-    """Remembers the tables that it has read. Give one to ``load_cohort`` for all of a study's traits.
+    """Remembers the tables that it has read. Give the same one to ``load_cohort`` for each trait.
 
     Scores are not remembered: they are large, and seldom shared.
     """
@@ -27,9 +27,15 @@ class Reader:
         self._results: dict[Hashable, Any] = {}
 
     def once(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        """The result of ``compute``, or its error: a large bad file is read only once too."""
         if key not in self._results:
-            self._results[key] = compute()
-        return self._results[key]
+            try:
+                self._results[key] = compute()
+            except PolyGeniusError as error:
+                self._results[key] = error
+        if isinstance(result := self._results[key], PolyGeniusError):
+            raise result
+        return result
 
 
 @dataclass
@@ -53,6 +59,7 @@ class Files:
         self.problems: list[PolyGeniusError] = []
         self.diagnostics: list[Diagnostic] = []
         self.notes: list[str] = []
+        self.lacking: dict[str, int] = {}  # how many people lack each covariate
 
     @contextmanager
     def carrying_on(self) -> Iterator[None]:
@@ -74,17 +81,16 @@ class Files:
 
     def table(self, path: Path, how: Reading, role: str, id_list: bool = False) -> Table:
         row_ids = self.id_list(how.ids, f"ids of {path.name}").ids if how.ids else None
-        given = {key: getattr(how, key) for key in ("id", "names", "sheet")}
+        given = {key: getattr(how, key) for key in ("id", "names", "sheet", "decimal")}
         how = Reading(**given, date_order=how.date_order or self.settings.date_order)
 
         def opened() -> Table:
             return Table(path, how, self.settings.id, row_ids, id_list)
 
-        if role == "scores" or not path.is_file():
+        if role == "scores":
             table = opened()
         else:
-            version = (path.stat().st_mtime_ns, path.stat().st_size)
-            key = (path, version, how.model_dump_json(), self.settings.id, row_ids, id_list)
+            key = (path, _version(path), how.model_dump_json(), self.settings.id, row_ids, id_list)
             table = self.reader.once(key, opened)
         self.uses.setdefault((path, role), FileUse(role, table.description))
         return table
@@ -101,6 +107,8 @@ class Files:
         use = self.uses[table.path, role]
         use.matched, use.people = located.common, located.common + len(located.strangers)
         use.ends_abruptly = table.ends_abruptly
+        if not use.people:
+            self.note(f"The file {table.path.name} lists nobody.")
 
     def used(self, table: Table, role: str, columns: Iterable[str]) -> None:
         use = self.uses[table.path, role]
@@ -109,3 +117,10 @@ class Files:
     def note(self, sentence: str) -> None:
         if sentence not in self.notes:
             self.notes.append(sentence)
+
+
+def _version(path: Path) -> tuple[int, int] | None:
+    try:
+        return path.stat().st_mtime_ns, path.stat().st_size
+    except (OSError, ValueError):  # opening the table will say why
+        return None

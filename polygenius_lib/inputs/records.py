@@ -73,7 +73,7 @@ def long_records(
     )
     own, theirs = _date_columns(table, episodes, source)
     links = table.names.matching(source.join) if episodes else []
-    table.load([code, *own, *links])
+    files.reader.once((table, code, *own, *links), lambda: table.load([code, *own, *links]))
     files.used(table, ROLE, [code, *own, *links])
     located = _located(people, table)
     rows = codes.rows(table.column(code))
@@ -159,8 +159,9 @@ def _joined(
     found = by_episode.index.get_indexer(ours)
     if 2 * np.count_nonzero(found >= 0) < np.count_nonzero(ours >= 0):
         raise PolyGeniusError(
-            f"Under half of the records in {table.path} have a row in {episodes.path} with the same "
-            f"id and {', '.join(links)}. Use files from one export, or name other columns in `join`.",
+            f"Under half of the records in {table.path} have a row in {episodes.path} with the "
+            f"same id and {', '.join(links)}. Use files from one export, or name other columns "
+            "under `join`.",
             "too few ids in common",
         )
     return np.append(by_episode.to_numpy(), np.nan)[found]
@@ -180,9 +181,9 @@ def _require_pairs(code_names: list[str], date_names: list[str]) -> None:
     )
     if len(ours) != len(theirs) or (all(ours) and all(theirs) and ours != theirs):
         raise PolyGeniusError(
-            f"The {len(ours)} columns of codes ({code_names[0]} to {code_names[-1]}) do not pair up "
-            f"with the {len(theirs)} of dates ({date_names[0]} to {date_names[-1]}). Give one date "
-            "column for each code column.",
+            f"The {len(ours)} columns of codes ({code_names[0]} to {code_names[-1]}) do not pair "
+            f"up with the {len(theirs)} of dates ({date_names[0]} to {date_names[-1]}). Give one "
+            "date column for each code column.",
             "columns do not pair up",
         )
 

@@ -91,7 +91,7 @@ def _require_same_coding(column: str, with_all: Response, alone: Response) -> No
     """What the held-out people hold must not change how the tuning set's values are read."""
     if alone.kind != "binary" or len(np.unique(alone.values[alone.known])) < 2:
         return
-    if not np.array_equal(with_all.values, alone.values, equal_nan=True):
+    if with_all.kind != alone.kind or not np.array_equal(with_all.values, alone.values, True):
         raise PolyGeniusError(
             f"The outcome {column!r} has two values in the tuning set, but others among the "
             "held-out people. Correct those, or give its `event:` or `type:`.",

@@ -1,4 +1,4 @@
-"""The columns that a cohort carries beside its outcome, and the lists and rules that pick people."""
+"""The columns that a cohort has beside its outcome, and the lists and rules that pick people."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +11,7 @@ from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.inputs.names import plain
 from polygenius_lib.inputs.participants import Participants
 from polygenius_lib.inputs.variables import as_labels
+from polygenius_lib.study.strata import strata_of
 
 MOST_LEVELS = 100
 _RESERVED = ("id", "set", "time", "status", "outcome")
@@ -36,6 +37,7 @@ def read_samples(people: Participants) -> Samples:
     for name in filter(None, [*trait.strata, trait.ancestry]):
         with files.carrying_on():
             columns[name] = _groups(people, name, columns.get(name))
+            strata_of(columns[name].to_frame(name), [name])  # refuses a level called "all"
     if trait.family:
         with files.carrying_on():
             family = people.labels(trait.family).astype(object)
@@ -75,10 +77,11 @@ def meeting(people: Participants, condition: str) -> np.ndarray:
         )
     meets = values.to_numpy(dtype=bool, na_value=False)
     if not meets.any():
-        seen = "; ".join(
-            f"{name} holds {', '.join(map(repr, people.variable(name).dropna().unique()[:4].tolist()))}"
+        examples = {
+            name: people.variable(name).dropna().unique()[:4].tolist()
             for name in people.read_by(condition)
-        )
+        }
+        seen = "; ".join(f"{name} holds {values}" for name, values in examples.items())
         raise PolyGeniusError(
             f"Nobody meets `include: {condition}`. Check its spelling: {seen}.", "too few people"
         )
@@ -150,14 +153,14 @@ def _checked_labels(people: Participants, name: str, values: pd.Series) -> pd.Se
     levels = labels.cat.categories
     problem = None
     if len(levels) > MOST_LEVELS:
-        problem = f"has {len(levels):,} different labels, such as {levels[0]!r}. Use numbers or fewer groups"
+        problem = f"has {len(levels):,} labels, such as {levels[0]!r}. Use numbers or fewer groups"
     elif len(alike := levels[levels.str.casefold().duplicated(keep=False)]):
         first, second, *_ = sorted(alike, key=str.casefold)
         problem = f"holds both {first!r} and {second!r}. Spell them alike"
     if problem:
         raise PolyGeniusError(
-            f"{people.home(name)}: the column {name!r} {problem} or, if that is meant, list it under "
-            "`categorical`.",
+            f"{people.home(name)}: the column {name!r} {problem} or, if that is meant, list it "
+            "under `categorical`.",
             "unclear labels",
         )
     return labels

@@ -40,12 +40,14 @@ def read_values(table: Table, format: Format, how: ScoreFile, limit: float) -> V
     columns = [format.long[1]] if format.long else list(format.scores.values())
     texts = [*sampleset, *(format.long or ())[:1]]
     try:
-        numbers = table.load(texts, [*columns, *filter(None, [format.count])], limit / len(columns))
+        numbers = table.load(
+            texts, [*columns, *filter(None, [format.alleles])], limit / len(columns)
+        )
     except OverflowError as error:
         raise too_large(
             error.args[0], len(columns), limit, f"{table.path} has at least "
         ) from error
-    ungenotyped = np.asarray(numbers[format.count]) == 0 if format.count else None
+    ungenotyped = np.asarray(numbers[format.alleles]) == 0 if format.alleles else None
     rows = np.arange(len(table.ids))
     if sampleset:
         sets = table.column(sampleset[0])

@@ -12,19 +12,21 @@ from polygenius_lib.settings.files import ScoreFile
 
 _COUNTS = ("ALLELE_CT", "NMISS_ALLELE_CT", "DENOM", "NAMED_ALLELE_DOSAGE_SUM")
 _MOST_ADJUSTED_FIRST = ("Z_norm2", "Z_norm1", "Z_MostSimilarPop", "AVG", "SUM")
-_NEVER_SCORES = re.compile(r"pheno\d*|pat|mat|sex|in_regression", re.IGNORECASE)
+_NEVER_SCORES = re.compile(
+    r"pheno\d*|pat|mat|sex|in_regression|unnamed: \d+|\.\.\.\d+", re.IGNORECASE
+)
 
 
 class Format(NamedTuple):
     """How to get scores out of a file.
 
     ``scores`` gives each score's column. In a long file it is empty: ``long`` then has the column
-    of names and that of values. Someone whose ``count`` of alleles is 0 has no score.
+    of names and that of values. Someone whose count of ``alleles`` is 0 has no score.
     """
 
     name: str
     scores: dict[str, str]
-    count: str | None = None
+    alleles: str | None = None
     long: tuple[str, str] | None = None
     note: str | None = None
 
@@ -71,7 +73,8 @@ def _plink_2(table: Table, how: ScoreFile, stem: str) -> Format | None:
     counts = [at for at, name in enumerate(names) if name.upper() in _COUNTS]
     kinds = [re.fullmatch(r"(.+)_(AVG|SUM)", name, re.IGNORECASE) for name in names]
     values = {at: kind for at, kind in enumerate(kinds) if kind and at not in counts}
-    if not values or not (counts or table.suffix == ".sscore" or len(values) == len(names)):
+    is_bare = len(values) == len(names) and table.id_name == "IID"
+    if not values or not (counts or table.suffix == ".sscore" or is_bare):
         return None
     # Phenotypes, which may have any name, stand before the counts.
     values = {at: each for at, each in values.items() if at > max(counts, default=-1)} or values

@@ -1,8 +1,7 @@
 """Scores from any mix of files, lined up with the study's people."""
 
-import os
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +22,7 @@ from polygenius_lib.settings.schema import Shared
 from polygenius_lib.stats.names import BASE, ENSEMBLE
 
 ROLE = "scores"
+_SLAB_VALUES = 2**23
 _STUDY_KEYS = ("methods", "min_overlap", "max_scores_cells")
 
 
@@ -74,11 +74,10 @@ def read_scores(
         raise PolyGeniusError("read_scores was given no files. Name some.", "missing file")
     read = {part.table: _read(found, part) for part in parts}
     roster = Roster.of_everyone([values.ids for values in read.values()])
-    first, *others = (values.ids for values in read.values())
-    for ids in others:
-        found.reader.once(first, lambda: Roster(first)).locate(ids, True).require_overlap(
-            found.settings.min_overlap
-        )
+    if others := [read[part.table].ids for part in parts[1:]]:
+        first = Roster(read[parts[0].table].ids)
+        for ids in others:
+            first.locate(ids, once=True).require_overlap(found.settings.min_overlap)
     scores = line_up(found, parts, roster, lambda part: read.pop(part.table))
     found.stop_on_problems()
     names, stays = list(scores.values), ~roster.marked_withdrawn
@@ -93,7 +92,7 @@ def read_scores(
 def open_scores(
     files: Files, taken: Callable[[Path], Collection[str]] = lambda _: ()
 ) -> list[Part]:
-    """Read the header of every score file. ``taken`` gives a file's columns that have other uses."""
+    """Read the header of every score file. ``taken`` gives a file's columns with other uses."""
     parts = []
     for how in files.settings.scores:
         paths = expand(how.file)
@@ -127,6 +126,7 @@ def line_up(
     origin: dict[str, Part] = {}
     genotyped: dict[str, np.ndarray] = {}
     present = np.zeros(len(roster), dtype=bool)
+    room = _empty_columns(len(roster))
     for part in parts:
         with files.carrying_on():
             values = read(part) if read else _read(files, part)
@@ -142,8 +142,10 @@ def line_up(
             for own_name, column in values.handed_over():
                 name = part.how.prefix + (part.how.name or own_name)
                 _require_new(name, part, origin)
-                aligned = located.aligned(column)
-                scores[name] = scores[name] + aligned if name in scores else aligned
+                if name in scores:
+                    scores[name] += located.aligned(column)
+                else:
+                    scores[name] = located.aligned(column, out=next(room))
                 if has_alleles is not None:  # in a sum, one part with genotypes is enough
                     genotyped[name] = (
                         genotyped[name] | has_alleles if name in genotyped else has_alleles
@@ -154,6 +156,12 @@ def line_up(
     return Scores(scores, methods, present)
 
 
+def _empty_columns(people: int) -> Iterator[np.ndarray]:
+    """Columns cut from large slabs, which unlike small arrays go back to the system when freed."""
+    while True:
+        yield from np.empty((_SLAB_VALUES // max(people, 1) + 1, people))
+
+
 def _read(files: Files, part: Part) -> Values:
     return read_values(part.table, part.format, part.how, files.settings.max_scores_cells)
 
@@ -161,10 +169,10 @@ def _read(files: Files, part: Part) -> Values:
 def _shared_stem(paths: Iterable[Path]) -> str:
     """``gout_chr1`` to ``gout_chr22`` add up to ``gout``."""
     stems = [stem_of(path) for path in paths]
-    without = {re.sub(r"(?i)[._-]?chr(om)?[._-]?(\d+|x|y|xy|mt)", "", stem) for stem in stems}
-    if len(without) == 1:
-        return without.pop() or "score"
-    return os.path.commonprefix(stems).rstrip("0123456789").rstrip("._-") or "score"
+    for numbering in (r"(?i)[._-]?chr(om)?[._-]?(\d+|xy?|y|mt)", r"[._-]?\d+"):
+        if len(without := {re.sub(numbering, "", stem) for stem in stems}) == 1:
+            return without.pop() or "score"
+    return stems[0]
 
 
 def _require_one_if_named(part: Part, count: int) -> None:

@@ -55,6 +55,7 @@ class Table:
         id_names = [how.id] if how.id else [study_id or USUAL_IDS[0], *USUAL_IDS]
         with _reading(path):
             self._file = self._open(id_names, id_list)
+        self._file.decimal = how.decimal or self._file.decimal
         self.description = self._file.description
         self.has_header = bool(self._file.names) and not how.names
         self._header = self._file.names if self.has_header else self._given_names(id_list)
@@ -119,7 +120,7 @@ class Table:
             return RdsFile(self.path)
         content = None
         if self.suffix in (".xlsx", ".xlsm"):
-            content = sheet_as_text(self.path, self._how.sheet)
+            content = sheet_as_text(self.path, self._how.sheet, id_names)
         headerless = bool(self._how.names) or id_list or self.suffix in (".fam", ".eigenvec")
         return TextFile(self.path, id_names, headerless, content)
 
@@ -145,13 +146,17 @@ class Table:
         for name in [*id_names, ROW_NAMES]:
             if found := self.names.find(name):
                 return found[0]
-        if any("\ufffd" in name or "\0" in name for name in self._header):
-            raise _not_a_table(self.path, "it is not UTF-8 text")
-        hint = suggest(id_names[0], self.names.names) if self.has_header else "It has no header."
-        raise PolyGeniusError(
-            f"{self.path} has no column of ids named {id_names[0]!r}. {hint} Give "
-            f"{{file: {self.path.name}, id: COLUMN}}; or `names:` for a file with no header; or "
-            "`ids:` and a .fam or id list for a file with no ids.",
+        if not self.has_header:
+            raise self._no_ids("It has no header.")
+        raise self._no_ids(
+            f"None is named {id_names[0]!r}. {suggest(id_names[0], self.names.names)}"
+        )
+
+    def _no_ids(self, why: str) -> PolyGeniusError:
+        return PolyGeniusError(
+            f"{self.path} has no column of ids. {why} Give {{file: {self.path.name}, id: COLUMN}}; "
+            "or `names:` for a file with no header; or `ids:` and a .fam or id list for a file "
+            "with no ids.",
             "no column of ids",
         )
 
@@ -179,7 +184,7 @@ class Table:
     def _rows_with_id(self, read: dict[str, pa.ChunkedArray]) -> np.ndarray | None:
         ids = read[str(self.id_name)]
         blank = pc.is_null(ids, nan_is_null=True)
-        if pa.types.is_string(ids.type):
+        if ids.type in (pa.string(), pa.large_string()):
             blank = pc.or_kleene(blank, pc.or_(pc.equal(ids, ""), pc.utf8_is_space(ids)))
         if not pc.any(blank).as_py():
             return None
@@ -197,6 +202,8 @@ class Table:
                 for name in (self.id_name, self.family_name)
             )
             assert person is not None
+            if self.id_name == ROW_NAMES and not self._how.id and _counts_from_zero(person):
+                raise self._no_ids("Its first column only counts the rows.")
             return Ids.tidied(self.path, person, family)
         rows = len(next(iter(read.values())))
         if rows != len(self._row_ids):
@@ -211,26 +218,32 @@ class Table:
         return self._file.where(row if self._kept is None else self._kept[row])
 
 
+def _counts_from_zero(column: Column) -> bool:
+    """pandas numbers rows so. Taken for ids that count from 1, each would be another person's."""
+    return np.array_equal(np.sort(column.distinct_numbers), np.arange(len(column.codes)))
+
+
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
     """Turn a library's complaint about a file into a message for its user."""
-    if not path.is_file():
-        beside = [each.name for each in path.parent.glob("*")]
-        hint = suggest(path.name, beside) if beside else "Paths are relative to the study file."
-        if path.is_dir():
-            hint = f"It is a folder; for the files in it, write {path.name}/*."
-        raise PolyGeniusError(f"There is no file {path}. {hint}", "missing file")
     try:
+        if not path.is_file():
+            raise _no_file(path)
         yield
     except (PolyGeniusError, OverflowError, MemoryError):
         raise
     except Exception as error:  # each format's library has error types of its own
-        raise _not_a_table(path, str(error).splitlines()[0][:200] if str(error) else "") from error
+        cause = str(error).partition("\n")[0][:200] or "it is damaged"
+        raise PolyGeniusError(
+            f"{path} cannot be read ({cause}). If it was cut short, copy it again. It must be "
+            "UTF-8 text, Parquet, RDS or .xlsx, with the ending that says so.",
+            "unreadable file",
+        ) from error
 
 
-def _not_a_table(path: Path, cause: str) -> PolyGeniusError:
-    return PolyGeniusError(
-        f"{path} cannot be read ({cause or 'it is damaged'}). If it was cut short, copy it again. "
-        "It must be UTF-8 text, Parquet, RDS or .xlsx, with the ending that says so.",
-        "unreadable file",
-    )
+def _no_file(path: Path) -> PolyGeniusError:
+    beside = [each.name for each in path.parent.glob("*")]
+    hint = suggest(path.name, beside) if beside else "Paths are relative to the study file."
+    if path.is_dir():
+        hint = f"It is a folder; for the files in it, write {path.name}/*."
+    return PolyGeniusError(f"There is no file {path}. {hint}", "missing file")

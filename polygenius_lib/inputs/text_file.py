@@ -13,8 +13,10 @@ from polygenius_lib.inputs.column import MISSING, Column
 from polygenius_lib.inputs.layout import SEPARATORS, decimal_mark, find_layout
 
 _HEAD_BYTES = 2**21
-_BLOCK_BYTES = 2**25
+_BLOCK_BYTES = 24 * 2**20
+_PARSER_BYTES = 3 * 2**20  # each of a block's parts goes to a thread
 _DECIMAL_CHARACTERS = 2**17
+NOT_A_SCORE = "Correct it or, if the column is not a score, list those that are under `columns:`."
 
 
 class TextFile:
@@ -26,6 +28,8 @@ class TextFile:
         self.path, self._content = path, content
         with self._open() as stream:
             head = stream.read(_HEAD_BYTES)
+        if b"\0" in head[:64]:
+            raise ValueError("it is not UTF-8 text")
         lines = head.splitlines(keepends=True)[: -1 if len(head) == _HEAD_BYTES else None][:2000]
         text = [line.decode("utf-8-sig", errors="replace").rstrip("\r\n") for line in lines]
         self._layout = layout = find_layout(text, ids, headerless)
@@ -34,7 +38,9 @@ class TextFile:
         self.names, self.width, self.separator = layout.names, layout.width, layout.separator
         self.decimal = decimal_mark(sample, layout.separator)
         self.ends_abruptly = False
-        self.description = "a spreadsheet" if content else f"text with {SEPARATORS[self.separator]}"
+        self.description = "a spreadsheet" if content else "text"
+        if self.width > 1 and not content:
+            self.description += f" with {SEPARATORS[self.separator]}"
         if self.decimal == ",":
             self.description += " and decimal commas"
 
@@ -45,9 +51,9 @@ class TextFile:
         for block in self._blocks():
             try:
                 table = self._parse(block, types)
+                self._refuse_open_quote(block, table)
             except pa.ArrowInvalid:
                 table = self._parse_with_care(block, texts, numbers, rows)
-            self._refuse_open_quote(block, table)
             rows += len(table)
             yield table.combine_chunks()
 
@@ -62,13 +68,13 @@ class TextFile:
         """The rows' text, cut between lines."""
         with self._open() as stream:
             stream.read(self._offset)
-            block = stream.read(_BLOCK_BYTES)
-            while block:
-                if not block.endswith(b"\n"):
-                    block += _rest_of_line(stream)
-                    self.ends_abruptly = not block.endswith((b"\n", b"\r"))
-                yield _single_spaced(block) if self.separator == " " else block
-                block = stream.read(_BLOCK_BYTES)
+            rest = b""
+            while block := rest + (more := stream.read(_BLOCK_BYTES)):
+                cut = (block.rfind(b"\n") + 1 or block.rfind(b"\r") + 1) if more else len(block)
+                self.ends_abruptly = not more
+                block, rest = block[:cut], block[cut:]
+                if block:
+                    yield _single_spaced(block) if self.separator == " " else block
 
     def _rows(self) -> Iterator[tuple[int, bytes]]:
         """Each row with its line number. Slow, and only for messages."""
@@ -88,7 +94,7 @@ class TextFile:
             pa.BufferReader(block),
             csv.ReadOptions(
                 column_names=[str(at) for at in range(self.width)],
-                block_size=_BLOCK_BYTES // 8,
+                block_size=_PARSER_BYTES,
                 use_threads=misfit is None,
             ),
             csv.ParseOptions(
@@ -128,10 +134,11 @@ class TextFile:
                 raise
             raise PolyGeniusError(
                 f"{self._line_of(misfits[0].text.encode())}: the row has "
-                f"{misfits[0].actual_columns} fields, where the others have {self.width}. Mend the "
-                "row or, if the file was cut short, copy it again.",
+                f"{misfits[0].actual_columns} field(s), where the others have {self.width}. Mend "
+                "the row or, if the file was cut short, copy it again.",
                 "a row of the wrong length",
             ) from error
+        self._refuse_open_quote(block, table)
         columns = {str(at): table[str(at)] for at in texts}
         for at, name in numbers.items():
             column = Column.of(
@@ -157,21 +164,11 @@ class TextFile:
         return f"{self.path}, line {number}"
 
 
-NOT_A_SCORE = "Correct it or, if the column is not a score, list those that are under `columns:`."
-
-
-def _rest_of_line(stream: pa.NativeFile) -> bytes:
-    rest = bytearray()
-    while not rest.endswith(b"\n") and (byte := stream.read(1)):
-        rest += byte
-    return bytes(rest)
-
-
 def _single_spaced(block: bytes) -> bytes:
     """PLINK pads with runs of spaces and tabs, where the parser wants one space between fields."""
     text = np.frombuffer(block.replace(b"\t", b" "), np.uint8)
-    space, newline = ord(" "), ord("\n")
+    space = ord(" ")
     after_gap = np.concatenate([[True], text[:-1] <= space])
     text = text[(text != space) | ~after_gap]
     before_break = np.concatenate([text[1:] < space, [True]])
-    return text[(text != space) | ~before_break].tobytes() or bytes([newline])
+    return text[(text != space) | ~before_break].tobytes() or b"\n"

@@ -3,7 +3,8 @@
 import csv
 import io
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,8 @@ import pyarrow as pa
 
 from polygenius_lib.errors import PolyGeniusError, require_known
 from polygenius_lib.inputs.column import Column
-from polygenius_lib.inputs.layout import ROW_NAMES
+from polygenius_lib.inputs.layout import LINES_FOR_HEADER, ROW_NAMES
+from polygenius_lib.inputs.names import plain
 from polygenius_lib.inputs.text_file import NOT_A_SCORE
 
 
@@ -89,7 +91,7 @@ def numbered_names(count: int) -> list[str]:
     return [f"V{at + 1}" for at in range(count)]
 
 
-def sheet_as_text(path: Path, name: str | None) -> bytes:
+def sheet_as_text(path: Path, name: str | None, ids: Collection[str]) -> bytes:
     """A sheet as tab-separated text, so that its title rows and header are found as in any file."""
     from openpyxl import load_workbook
 
@@ -97,7 +99,9 @@ def sheet_as_text(path: Path, name: str | None) -> bytes:
         book = load_workbook(file, read_only=True, data_only=True)
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # some programs write them wrongly, which would lose rows
-        filled = [sheet.title for sheet in book.worksheets if any(map(any, sheet.values))]
+        filled = [sheet for sheet in book.worksheets if any(map(any, sheet.values))]
+        with_ids = [sheet for sheet in filled if _names_an_id(sheet.values, ids)]
+        filled = [sheet.title for sheet in with_ids or filled]
         if name is None and len(filled) > 1:
             raise PolyGeniusError(
                 f"{path} has the sheets {', '.join(filled)}. Name one, as in "
@@ -112,19 +116,31 @@ def sheet_as_text(path: Path, name: str | None) -> bytes:
     return text.getvalue().encode() or b"\n"
 
 
+def _names_an_id(rows: Iterator[tuple[Any, ...]], ids: Collection[str]) -> bool:
+    cells = {plain(str(cell)) for row in islice(rows, LINES_FOR_HEADER) for cell in row}
+    return any(plain(name) in cells for name in ids)
+
+
 def _read_rds(path: Path) -> pd.DataFrame:
     import rdata
 
-    def as_dates(unit: str) -> Any:
-        return lambda values, _: pd.to_datetime(
-            np.ma.filled(values.astype(float), np.nan), unit=unit
-        )
+    def as_dates(values: np.ndarray, _: object) -> Any:
+        return pd.to_datetime(np.ma.filled(values.astype(float), np.nan), unit="D")
+
+    def as_times(values: np.ndarray, attributes: Any) -> Any:
+        """On the clock of their own time zone, as R shows them: midnight must keep its date."""
+        zone = str(attributes.get("tzone", [""])[0]) or "tzlocal()"
+        return pd.to_datetime(values, unit="s", utc=True).tz_convert(zone).tz_localize(None)
 
     def as_integers(values: np.ndarray, _: object) -> Any:
         bits = values.astype(float).view(np.int64)  # bit64 keeps its integers in doubles
         return pd.arrays.IntegerArray(bits, bits == np.iinfo(np.int64).min)
 
-    classes = {"Date": as_dates("D"), "POSIXct": as_dates("s"), "integer64": as_integers}
+    classes: dict[Any, Any] = {
+        "Date": as_dates,
+        "POSIXct": as_times,
+        "integer64": as_integers,
+    }
     with warnings.catch_warnings(
         action="ignore"
     ):  # about classes, such as tibbles, that do no harm

@@ -11,15 +11,15 @@ from polygenius_lib.settings.base import InputPath, Section, Several
 class Tuning(Section):
     """How people are split and how the recommended score is chosen."""
 
-    fraction: float = Field(0.6, gt=0, lt=1)
+    fraction: float = Field(default=0.6, gt=0, lt=1)
     """The share of people who tune. The rest are held out."""
     ids: InputPath | None = None
     """A list of the people who tune, in place of `fraction`. Their relatives join them."""
-    folds: int = Field(3, ge=2, le=100)
+    folds: int = Field(default=3, ge=2, le=100)
     """The number of cross-validation folds."""
-    repeats: int = Field(10, ge=1, le=1000)
+    repeats: int = Field(default=10, ge=1, le=1000)
     """How many times the folds are drawn."""
-    seed: int = Field(1, ge=0)
+    seed: int = Field(default=1, ge=0)
     """Fixes the split and the folds."""
     criterion: str | None = None
     """The metric that picks the recommended score: `auc` (the default), `odds_ratio` or, for a
@@ -93,7 +93,7 @@ class Definition(Section):
     `icd_selfrep`: in either. `double`: in two sources or more."""
     sources: Several[str] = []
     """The sources that count, by name."""
-    at_least: int = Field(1, ge=1)
+    at_least: int = Field(default=1, ge=1)
     """How many of them must hold a date."""
 
 
@@ -108,7 +108,7 @@ class Outcome(Section):
     """Inferred from the values unless given."""
     event: str | None = None
     """The value that marks a case, if it is not 1, true, case, yes or PLINK's 2."""
-    prevalence: float | None = Field(None, gt=0, lt=1)
+    prevalence: float | None = Field(default=None, gt=0, lt=1)
     """The share of the population that is ever a case, for the liability scale."""
     time: str | None = None
     """For a dated outcome: the column of times from entry."""
@@ -133,7 +133,7 @@ class Derived(Section):
 
     expression: str | None = None
     """Arithmetic or a condition over other columns, such as `weight / height ** 2`."""
-    years_from: Several[str] = Field([], max_length=2)
+    years_from: Several[str] = Field(default=[], max_length=2)
     """A column of dates, or the columns of a year and a month (taken as its 15th), or of a year
     (taken as 1 July)."""
     to: str | None = None

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar, get_args
 
 from pydantic import (
     AfterValidator,
@@ -50,10 +50,24 @@ class Section(BaseModel):
             return given
         # Pydantic reports the value of an unknown key, so the suggestion travels as that value.
         return {
-            key: value if key in cls.model_fields else suggest(key, cls.model_fields)
+            key: value if key in cls.model_fields else cls._nearest(key)
             for key, value in given.items()
-            if value is not None or key not in cls.model_fields
+            # An empty value unsets an optional key, and is otherwise as good as no key.
+            if value is not None
+            or key not in cls.model_fields
+            or cls.model_fields[key].default is None
         }
+
+    @classmethod
+    def _nearest(cls, key: object) -> str:
+        """Offer the key where it belongs, if that is one level down, or else the nearest name."""
+        inside = [
+            f"{name}.{key}"
+            for name, field in cls.model_fields.items()
+            for kind in (field.annotation, *get_args(field.annotation))
+            if key in getattr(kind, "model_fields", ()) and name != "traits"
+        ]
+        return f"Did you mean {inside[0]!r}?" if inside else suggest(key, cls.model_fields)
 
 
 def natural_order(name: object) -> list[Any]:
@@ -64,9 +78,12 @@ def natural_order(name: object) -> list[Any]:
 
 def expand(path: Path) -> list[Path]:
     """The files that a glob matches, in natural order; the path itself if there are none."""
-    if path.exists():
+    try:
+        if path.exists():
+            return [path]
+        folder = next(parent for parent in path.parents if parent.exists())
+        matches = [each for each in folder.glob(str(path.relative_to(folder))) if each.is_file()]
+    except (OSError, ValueError):  # reading the path will say why
         return [path]
-    folder = next(parent for parent in path.parents if parent.exists())
-    matches = (each for each in folder.glob(str(path.relative_to(folder))) if each.is_file())
     visible = (each for each in matches if not each.name.startswith((".", "~$")))
     return sorted(visible, key=natural_order) or [path]

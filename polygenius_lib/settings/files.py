@@ -11,12 +11,12 @@ DateOrder = Literal["dmy", "mdy"]
 
 
 class Reading(Section):
-    """How to read one table."""
+    """How to read one table. A bare path is short for `{file: PATH}`."""
 
     short_for = "file"
 
     file: InputPath | None = None
-    """The file, or a glob. Without it, the columns are in the participant files."""
+    """The file, or a glob. A source of diagnoses with none is in the participant files."""
     id: str | None = None
     """The id column of this file, if it is not the study's."""
     ids: InputPath | None = None
@@ -27,12 +27,14 @@ class Reading(Section):
     """The columns to use, by name or glob. Without it, all that apply."""
     sheet: str | None = None
     """The sheet to read, in a workbook that has several."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, `.` or `,`, if the file's first rows mislead."""
     date_order: DateOrder | None = None
     """The order of day and month in this file, if it is not the study's."""
 
 
 class File(Reading):
-    """A table. A bare path is short for `{file: PATH}`."""
+    """A table that must name its file."""
 
     file: InputPath
     """The file, or a glob."""
@@ -141,9 +143,9 @@ class Methods(Section):
 
     @field_validator("pattern")
     @classmethod
-    def _has_a_group(cls, pattern: str) -> str:
+    def _has_a_group(cls, pattern: str | None) -> str | None:
         try:
-            if re.compile(pattern).groups:
+            if pattern is None or re.compile(pattern).groups:
                 return pattern
         except re.error as error:
             raise ValueError(f"This is not a regular expression: {error}.") from error

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 import yaml
 from pydantic import ValidationError
@@ -23,7 +23,7 @@ class _Loader(yaml.SafeLoader):
     The schema turns them into numbers where it wants numbers.
     """
 
-    yaml_implicit_resolvers: ClassVar[dict[str, list[Any]]] = {
+    yaml_implicit_resolvers = {
         first: [each for each in resolvers if each[0].endswith((":null", ":merge"))]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
@@ -32,7 +32,7 @@ class _Loader(yaml.SafeLoader):
         keys = [key.value for key, _ in node.value]
         for at, (key, _) in enumerate(node.value):
             if key.value in keys[:at]:
-                problem = f"the key {key.value!r} appears twice; keep one"
+                problem = f"the key {key.value!r} appears twice"
                 raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
         return super().construct_mapping(node, deep)
 
@@ -90,10 +90,9 @@ def _parse(text: str | bytes, where: str) -> Any:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        cure = "Indent with spaces, and quote a value that holds any of : * # { } [ ]."
-        raise PolyGeniusError(
-            f"{where}{line}: {error.problem}. {cure if error.context else ''}".strip(), _KIND
-        ) from error
+        cure = "Use plain spaces, and quote a value that holds any of : * # { } [ ]."
+        cure = "Keep one." if "twice" in str(error.problem) else cure
+        raise PolyGeniusError(f"{where}{line}: {error.problem}. {cure}", _KIND) from error
     except yaml.YAMLError as error:
         raise PolyGeniusError(f"{where} is not UTF-8 text. Save it as UTF-8.", _KIND) from error
 
@@ -108,7 +107,10 @@ def _changes(overrides: Iterable[str] | Mapping[str, Any]) -> dict[str, Any]:
             raise PolyGeniusError(
                 f"Write the override {override!r} as KEY=VALUE, such as tuning.folds=5.", _KIND
             )
-        changes[key.strip()] = _parse(value, f"The override {override!r}")
+        is_text = value.strip() not in ("", "null") and value.strip()[0] not in "[{'\""
+        changes[key.strip()] = (
+            value.strip() if is_text else _parse(value, f"The override {override!r}")
+        )
     return changes
 
 

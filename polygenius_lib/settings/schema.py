@@ -42,7 +42,7 @@ class Shared(Section):
     column or glob, as in `{bmi: [-9]}`."""
     date_order: DateOrder | None = None
     """Day first or month first, for dates like `01/02/2020` in a column that does not settle it."""
-    min_overlap: float = Field(0.5, ge=0, le=1)
+    min_overlap: float = Field(default=0.5, ge=0, le=1)
     """The share of ids that a file and the participants must have in common, out of the smaller of
     the two."""
     withdrawn: Several[InputPath] = []
@@ -72,7 +72,7 @@ class Shared(Section):
     """`ever` keeps prevalent and undated cases, and makes the trait binary."""
     tuning: Tuning = Tuning()
     """The split, the folds and the criterion."""
-    max_missing: float = Field(0.05, ge=0, lt=1)
+    max_missing: float = Field(default=0.05, ge=0, lt=1)
     """A score that is missing for more than this share of the tuning set is dropped."""
     horizon: PositiveFloat | None = None
     """The time by which incidence is reported, in the trait's unit (days, for dates). Without it,
@@ -83,7 +83,7 @@ class Shared(Section):
     """Average the predictions for real people, or predict for three made-up profiles."""
     ensemble: bool = True
     """Whether to try a penalised blend of all scores as well."""
-    min_cell: int = Field(5, ge=0)
+    min_cell: int = Field(default=5, ge=0)
     """Counts of people under this are hidden in the book and the results."""
     max_scores_cells: PositiveFloat = MAX_SCORES_CELLS
     """The most participants × scores that a trait may have. Each takes 8 bytes, and loading needs
@@ -98,7 +98,7 @@ class Trait(Shared):
     its column of the participant files or to its description, or a list of those."""
     outcome: Outcome | None = None
     """A column of the participant files, or a time and a status."""
-    prevalence: float | None = Field(None, gt=0, lt=1)
+    prevalence: float | None = Field(default=None, gt=0, lt=1)
     """With `cases: ever`: the share of the population that is ever a case."""
 
 
