@@ -27,8 +27,8 @@ def place(risk: np.ndarray, distinct: np.ndarray, places: np.ndarray) -> None:
     lowest, highest = distinct[count // 256], distinct[count - 1 - count // 256]
     scale, last = buckets / (highest - lowest) if highest > lowest else 0.0, float(buckets)
     before = np.zeros(buckets + 2, np.uint32)
-    for k in range(count):
-        before[_bucket(distinct[k], lowest, scale, last) + 1] += 1
+    for case in range(count):
+        before[_bucket(distinct[case], lowest, scale, last) + 1] += 1
     total = np.uint32(0)
     for bucket in range(buckets + 2):
         total += before[bucket]

@@ -47,13 +47,14 @@ def overview_notebook() -> NotebookNode:
 def trait_notebooks(trait: TraitSettings, kind: str) -> dict[str, NotebookNode]:
     """The notebooks that apply to a trait of this kind, by file name, in the order to run them.
 
-    A notebook's metadata may limit it to some ``kinds``, or name a setting that it ``needs``.
+    A notebook's metadata may limit it to some ``kinds``, or list settings of which it ``needs`` one.
     """
     notebooks = {}
     for path in sorted(listed("notebooks")):
         notebook = nbformat.read(path, as_version=4)
         limits = notebook.metadata.get("polygenius", {})
-        if kind in limits.get("kinds", [kind]) and getattr(trait, limits.get("needs", "name")):
+        needs = limits.get("needs", ["name"])
+        if kind in limits.get("kinds", [kind]) and any(getattr(trait, key) for key in needs):
             notebook.cells = [cell for cell in notebook.cells if _applies(cell, kind)]
             _name_the_trait(notebook, trait.name)
             notebooks[path.name] = notebook

@@ -142,8 +142,9 @@ class Linear(Likelihood):
 
 def likelihood_of(ordered: Response) -> Likelihood:
     """The likelihood of this kind of response. A dated one must be in time order."""
-    kinds = {"dated": FineGray, "binary": Logistic, "continuous": Linear}
-    return kinds[ordered.kind](ordered)
+    if ordered.kind == "dated":
+        return FineGray(ordered)
+    return Logistic(ordered) if ordered.kind == "binary" else Linear(ordered)
 
 
 def likelihoods_of(ordered: Response) -> list[Likelihood]:

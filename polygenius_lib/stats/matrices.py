@@ -70,6 +70,6 @@ def independent_terms(products_of_terms: np.ndarray) -> np.ndarray:
 
 def inverse_on(matrices: np.ndarray, free: np.ndarray) -> np.ndarray:
     """The inverse among the ``free`` terms, and 0 elsewhere, so that the others never move."""
-    inverse, block = np.zeros(matrices.shape), (..., *np.ix_(free, free))
-    inverse[block] = np.linalg.inv(matrices[block])
+    inverse, (rows, columns) = np.zeros(matrices.shape), np.ix_(free, free)
+    inverse[..., rows, columns] = np.linalg.inv(matrices[..., rows, columns])
     return inverse

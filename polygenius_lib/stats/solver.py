@@ -190,7 +190,7 @@ class Problem:
     ) -> np.ndarray:
         answers = np.full(starts.shape, np.nan)
         ready = np.flatnonzero(np.isfinite(starts.sum(axis=1) + informations.sum(axis=(1, 2))))
-        block = informations[ready][(..., *np.ix_(free, free))]
+        block = informations[np.ix_(ready, free, free)]
         ready = ready[(np.linalg.eigvalsh(block) > 0).all(axis=1)]
 
         def gradients(models: np.ndarray, coefficients: np.ndarray) -> np.ndarray:

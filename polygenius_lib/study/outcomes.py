@@ -10,7 +10,15 @@ from polygenius_lib.errors import PolyGeniusError, require_known, suggest
 from polygenius_lib.stats.response import CENSORED, COMPETING, DIAGNOSED, Response
 from polygenius_lib.study.expressions import evaluate_expression
 
-_CASE_WORDS = {"true": "false", "t": "f", "case": "control", "yes": "no", "y": "n"}
+_CONTROL_OF: dict[object, object] = {
+    1: 0,
+    2: 1,
+    "true": "false",
+    "t": "f",
+    "case": "control",
+    "yes": "no",
+    "y": "n",
+}
 _PLINK_MISSING = -9
 
 
@@ -51,7 +59,7 @@ class Outcome:
                     "unclear outcome coding",
                 )
             return event
-        for case, control in {1: 0, 2: 1, **_CASE_WORDS}.items():
+        for case, control in _CONTROL_OF.items():
             if seen <= {case, control}:
                 return case
         is_text = any(isinstance(value, str) for value in seen)

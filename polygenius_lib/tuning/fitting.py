@@ -11,7 +11,7 @@ from polygenius_lib.stats.likelihoods import FineGray
 from polygenius_lib.stats.names import BASE, ENSEMBLE
 from polygenius_lib.stats.ridge import Blender
 from polygenius_lib.stats.solver import FAILURES, Problem, solve_each
-from polygenius_lib.stats.survival import time_grid
+from polygenius_lib.stats.survival import choose_horizon, time_grid
 from polygenius_lib.stats.threads import single_threaded_blas
 from polygenius_lib.study.outcomes import Outcome, Surv, as_outcome
 from polygenius_lib.study.study import DEFAULT_LAYER, Study
@@ -48,10 +48,13 @@ def fit_model(
             study, outcome, covariates, scores, max_missing=max_missing, smallest_level=min_cell
         )
         horizon = data.horizon(horizon)
-        grid = [] if horizon is None else [*time_grid(horizon), *map(data.horizon, times)]
-        grid, problems = np.unique(grid).tolist(), problems_of(data.response, data.design)
+        grid: list[float] = []
+        if horizon is not None:
+            further = [choose_horizon(data.response, time) for time in times]
+            grid = np.unique([*time_grid(horizon), *further]).tolist()
+        problems = problems_of(data.response, data.design)
         blender = Blender(problems[0], data.scores) if name == ENSEMBLE else None
-        equations, hazards, profiles = {}, [], None
+        equations, hazards, profiles = dict[str, Equation](), [], None
         for problem in problems:
             values, coefficients, weights, failure = _fit(problem, data, blender)
             if failure and not equations:

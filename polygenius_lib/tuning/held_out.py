@@ -25,6 +25,7 @@ from polygenius_lib.study.study import Study
 from polygenius_lib.tuning.judge import REMARKS, Judge, Verdict
 from polygenius_lib.tuning.risk_model import RiskModel
 
+Row = tuple[object, ...]
 _COLUMNS = ["model", "stratum", "metric", "estimate", "lower", "upper", "n", "n_events"]
 
 
@@ -81,12 +82,12 @@ def confirm(
     models = sorted({each.name: each for each in models}.values(), key=lambda m: m.name != BASE)
     with single_threaded_blas():
         test = _Test(study, response, models)
-        rows, verdicts = [], {}
+        rows, verdicts = list[Row](), {}
         for label, members in strata_of(study.samples, list(strata)).items():
             people = test.people[members[test.people]]
             verdicts[label] = test.verdicts(people)
             rows += test.rows(label, people, verdicts[label])
-    roc, curves = [], []
+    roc, curves = list[Row](), list[Row]()
     for (name, equation), verdict in verdicts[EVERYONE].items():
         if equation == "logistic":
             risk, case = test.risks[name, equation][test.people], response.case[test.people]
@@ -139,7 +140,7 @@ class _Test:
 
     def rows(
         self, stratum: str, people: np.ndarray, verdicts: dict[tuple[str, str], Verdict]
-    ) -> Iterator[tuple[object, ...]]:
+    ) -> Iterator[Row]:
         response = self.response[people]
         events = None if response.kind == "continuous" else int(response.case.sum())
         for (name, equation), verdict in verdicts.items():
@@ -210,7 +211,7 @@ def _add_observed_errors(
 
 def _curves(
     name: str, response: Response, verdict: Verdict, times: np.ndarray | None
-) -> Iterator[tuple[object, ...]]:
+) -> Iterator[Row]:
     assert times is not None and verdict.curves is not None
     predicted, _, observed = verdict.curves
     for k, group in enumerate(GROUPS):

@@ -95,7 +95,7 @@ def _complete_people(
             "Nobody has the outcome and every covariate. Look for a column that is empty.",
             "too few people",
         )
-    names, complete, remarks = [], usable, []
+    names, complete, remarks = list[str](), usable, list[Diagnostic]()
     if scores.shape[1]:
         names, complete, remarks = screen_scores(scores, usable, limit)
     for code, left_out, message in (

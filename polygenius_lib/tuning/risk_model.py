@@ -127,7 +127,8 @@ class RiskModel:
     def hazard(self, time: float | None = None) -> float:
         """The baseline cumulative hazard at one of ``times``."""
         self._equation("fine_gray")
-        matches = np.flatnonzero(np.isclose(self.times, self.horizon if time is None else time))
+        time = (self.horizon or 0.0) if time is None else time
+        matches = np.flatnonzero(np.isclose(self.times, time))
         if not len(matches):
             raise PolyGeniusError(
                 f"The model knows risks at {', '.join(f'{t:g}' for t in self.times)} {self.unit}, "

@@ -83,7 +83,7 @@ def gains(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     table = table.sort_values(["metric", "estimate"], ascending=[True, False], ignore_index=True)
     ax = look.new_axes(ax, look.rows_height(len(table)) + 0.2)
     for k, (metric, rows) in enumerate(table.groupby("metric")):
-        numbers = (rows[name] for name in ("estimate", "lower", "upper"))
+        numbers = look.bounds(rows)
         style = {"marker": look.MARKERS[k], "label": metric_name(metric, capital=True)}
         look.points(ax, rows.index, *numbers, look.PALETTE[k], **style)
     look.label_rows(ax, list(table["trait"]))

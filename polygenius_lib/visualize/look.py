@@ -22,7 +22,7 @@ WIDTH = 7.0  # inches: the book's column
 ROW_HEIGHT = 0.27
 LONGEST_LABEL = 36
 
-STYLE: dict[str, Any] = {
+STYLE: Any = {
     "axes.axisbelow": True,
     "axes.edgecolor": GREY,
     "axes.grid": True,
@@ -147,6 +147,11 @@ def points(
     estimate, lower, upper = (np.asarray(each, dtype=float) for each in (estimate, lower, upper))
     ax.hlines(rows, lower, upper, colors=colour, linewidth=1.5)
     ax.scatter(estimate, rows, **{"color": colour, "s": 30, "zorder": 3, **style})
+
+
+def bounds(table: Any, estimate: str = "estimate") -> tuple[Any, Any, Any]:
+    """A table's estimates, lower bounds and upper bounds."""
+    return table[estimate], table["lower"], table["upper"]
 
 
 def label_rows(ax: Axes, labels: Sequence[object]) -> None:

@@ -22,7 +22,7 @@ def best_per_method(tuned: Tuned, metric: str | None = None, ax: Axes | None = N
     if metric == "incidence_ratio":
         return _incidence_by_group(tuned, best, ax)
     colours = list(best["method"].map(look.colours_of(tuned.ranking()["method"])).fillna(look.GREY))
-    numbers = (best[name] for name in ("estimate", "lower", "upper"))
+    numbers = look.bounds(best)
     ax = look.forest(ax, list(best["label"]), *numbers, colours, log=is_ratio(metric))
     return _against_base(ax, tuned, metric, best, "The best score of each method")
 
@@ -89,7 +89,7 @@ def gaps(choice: Choice, metric: str = "auc", ax: Axes | None = None) -> Axes:
         (False, "Shown to be worse", look.GREY, "s"),
     ):
         rows = np.flatnonzero(shown["tied"] == tied)
-        numbers = (shown[name].iloc[rows] for name in ("gap", "lower", "upper"))
+        numbers = look.bounds(shown.iloc[rows], "gap")
         look.points(ax, rows, *numbers, colour, marker=marker, label=label if len(rows) else None)
     look.label_rows(ax, list(shown["model"]))
     look.reference_line(ax, 0)
@@ -121,7 +121,7 @@ def _incidence_by_group(tuned: Tuned, best: pd.DataFrame, ax: Axes | None) -> Ax
     ax = look.new_axes(ax, look.rows_height(len(best)) + 0.2)
     for group, marker in zip(GROUPS, "vo^", strict=True):
         rows, colour = tuned.of(f"incidence_{group}"), look.GROUP_COLOURS[group]
-        numbers = (rows.loc[best.index, name] for name in ("estimate", "lower", "upper"))
+        numbers = look.bounds(rows.loc[best.index])
         look.points(
             ax,
             np.arange(len(best)),

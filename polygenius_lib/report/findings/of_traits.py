@@ -23,7 +23,7 @@ def headline(results: pd.DataFrame, tuned: Tuned, choice: Choice) -> pd.DataFram
         "model": best,
         "helps": choice.helps,
         "scores": len(tuned.scores),
-        "tied": len(choice.tied),
+        "ties": len(set(choice.tied) - {best}),
         "metric": f"{metric}_gain",
         "base": row(results, model=BASE, metric=metric)["estimate"],
         "with_score": row(results, model=best, metric=metric)["estimate"],
@@ -34,21 +34,17 @@ def headline(results: pd.DataFrame, tuned: Tuned, choice: Choice) -> pd.DataFram
 def overview(headlines: pd.DataFrame, links: Mapping[str, str]) -> str:
     """The traits' headlines as a Markdown table, each linked to its chapter."""
     lines = [
-        "| Trait | Recommended score | Held-out result, base → with the score | Gain (95% "
-        "interval) |",
-        "|:--|:--|:--|:--|",
+        "| Trait | Recommended score | Ties | Base → with score | Gain (95% interval) |",
+        "|:--|:--|--:|:--|:--|",
     ]
     for _, each in headlines.iterrows():
-        score = f"**{text(each['model'])}**" + f", tied with {each['tied'] - 1}" * (
-            each["tied"] > 1
-        )
-        metric = each["metric"].removesuffix("_gain")
+        score, metric = text(each["model"]), metric_name(each["metric"].removesuffix("_gain"))
         cells = (
             f"[{text(each['trait'])}]({links[each['trait']]})",
-            score if each["helps"] else f"None is shown to help (highest: {text(each['model'])})",
-            f"{metric_name(metric, capital=True)} {number(each['base'])} → "
-            f"{number(each['with_score'])}",
-            interval(each),
+            f"**{score}**" if each["helps"] else f"None is shown to help (highest: {score})",
+            str(each["ties"]),
+            f"{metric} {number(each['base'])}\xa0→\xa0{number(each['with_score'])}",
+            interval(each).replace(" ", "\xa0"),
         )
         lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines)

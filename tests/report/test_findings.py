@@ -1,0 +1,58 @@
+"""Sentences follow the numbers, and claim no more than they show."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import polygenius_lib as pg
+from polygenius_lib.report import findings
+
+
+def analysed(accuracy):
+    study = pg.simulate.study(5000, scores=4, accuracy=accuracy)
+    tuning, held_out = pg.split(study)
+    tuned = pg.tune(tuning, "case", covariates=study.covariates, repeats=2)
+    names = ["base", tuned.recommended]
+    models = [pg.fit_model(tuning, "case", covariates=study.covariates, score=n) for n in names]
+    return tuned, pg.choice(tuned), pg.confirm(held_out, "case", models).results
+
+
+def test_a_real_score_is_recommended_with_its_held_out_gain():
+    tuned, choice, results = analysed([0.8, 0.1, 0.1, 0.1])
+    gain = results.query("metric == 'auc_gain'").estimate.item()
+    assert findings.recommendation(tuned, choice).startswith("Use **")
+    assert f"a gain of **{gain:.3f} (" in findings.held_out(results, tuned)
+    assert "Every other score is shown to be worse" in findings.sureness(choice)
+
+
+def test_noise_is_not_recommended_in_the_chapter_or_the_overview():
+    tuned, choice, results = analysed(0)
+    headline = findings.headline(results, tuned, choice).assign(trait="t")
+    assert findings.recommendation(tuned, choice).startswith("**No score is shown to help.**")
+    assert "no gain is shown" in findings.held_out(results, tuned)
+    assert "None is shown to help" in findings.overview(headline, {"t": "t.ipynb"})
+
+
+def test_a_hidden_result_is_not_quoted():
+    tuned, choice, results = analysed(0.5)
+    hidden = results.assign(estimate=np.nan, lower=np.nan, upper=np.nan, n="hidden")
+    told = [f(hidden, tuned) for f in (findings.held_out, findings.effect, findings.tails)]
+    assert not any(map(str.isdigit, "".join([*told, findings.foretold(choice, hidden)])))
+
+
+def test_contrasts_are_judged_by_their_adjusted_p_values():
+    table = pd.DataFrame({"stratum": "all", "model": ["a", "b", "c"], "estimate": [-2.0, -1, 2]})
+    table = table.assign(lower=table.estimate - 0.9, upper=table.estimate + 0.9)
+    told = findings.contrasts(table.assign(p_adjusted=[0.01, 0.06, 0.01]))
+    assert "recommended score: a. Not distinguishable from it: b. Better than it: c." in told
+
+
+@pytest.mark.parametrize(
+    ("ratio", "slope", "words"),
+    [(1.5, 0.5, ["are too low", "are too extreme"]), (0.5, 1.5, ["are too high", "are too timid"])],
+)
+def test_miscalibration_is_named_in_the_right_direction(ratio, slope, words):
+    metrics = ["observed_over_expected", "calibration_slope"]
+    table = pd.DataFrame({"model": "m", "metric": metrics, "estimate": [ratio, slope]})
+    table = table.assign(lower=table.estimate - 0.1, upper=table.estimate + 0.1)
+    assert all(word in findings.calibration(table, "m", None) for word in words)
