@@ -47,7 +47,7 @@ def overview_notebook() -> NotebookNode:
 def trait_notebooks(trait: TraitSettings, kind: str) -> dict[str, NotebookNode]:
     """The notebooks that apply to a trait of this kind, by file name, in the order to run them.
 
-    A notebook's metadata may limit it to some ``kinds``, or list settings of which it ``needs`` one.
+    Metadata may limit a notebook to some ``kinds``, or list settings of which it ``needs`` one.
     """
     notebooks = {}
     for path in sorted(listed("notebooks")):
