@@ -34,6 +34,7 @@ class Column:
     where: Callable[[int], str]
     decimal: str = "."
     date_order: str | None = None
+    points_may_group: bool = False  # whether 1.234 might mean 1234
 
     @classmethod
     def of(
@@ -107,6 +108,8 @@ class Column:
             f"is not a plain number with a decimal {mark}. {cure}",
             "a word among numbers",
         )
+        if self.points_may_group:
+            self._refuse_grouping_points()
         return self.spread(self.distinct_numbers, np.nan)
 
     def refuse(self, wrong: np.ndarray, problem: str, kind: str) -> None:
@@ -117,6 +120,15 @@ class Column:
             raise PolyGeniusError(
                 f"{self.where(row)}: {value[:80]!r} in the column {self.name!r} {problem}", kind
             )
+
+    def _refuse_grouping_points(self) -> None:
+        """Values like 1.775 beside values like 624, and no others, are probably thousands."""
+        either = r"^-?(\d{1,3}|[1-9]\d{0,2}\.\d{3})$"
+        if all(matches(part, either).all() for part in (self.distinct[:20], self.distinct)):
+            pointed, sizes = matches(self.distinct, r"\."), np.abs(self.distinct_numbers)
+            if sizes[~pointed].max(initial=0) > max(99, sizes[pointed].max(initial=0)):
+                problem = 'may have a thousands mark. Remove it, or give the file `decimal: "."`.'
+                self.refuse(pointed, problem, "a word among numbers")
 
 
 def matches(text: pa.Array, pattern: str) -> np.ndarray:

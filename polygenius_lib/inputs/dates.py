@@ -7,17 +7,19 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.inputs.column import Column, matches
 
 UNDATED = np.inf  # a record exists, but its date is unknown
+DAYS_PER_YEAR = 365.25
 
-MONTHS = (
+_MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
     *("august", "september", "october", "november", "december"),
 )
 _MONTH_NUMBERS = {
     spelling: number
-    for number, name in enumerate(MONTHS, 1)
+    for number, name in enumerate(_MONTHS, 1)
     for spelling in (name, name[:3], name[:4], str(number), f"{number:02}")
 }
 _TIME_OF_DAY = r"(?i)(t|,? +)\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|gmt|[-+]\d\d:?\d*)?$"
@@ -77,9 +79,20 @@ def read_date(text: str, key: str, date_order: str | None) -> float | None:
     return float(read_dates(column)[0])
 
 
-def month_numbers(months: pd.Series) -> np.ndarray:
-    """Months from 1 to 12, given as numbers or English names; NaN for anything else."""
-    return months.str.lower().map(_MONTH_NUMBERS).to_numpy(float)
+def middle_of(years: pd.Series, months: pd.Series | None, columns: str) -> np.ndarray:
+    """The 15th of each month, given as a number or an English name; with no months, 1 July."""
+    given, month, day = years.notna(), np.full(len(years), 7.0), 1
+    if months is not None:
+        given, day = given & months.notna(), 15
+        month = months.astype(str).str.lower().map(_MONTH_NUMBERS).to_numpy(float)
+    days = days_of(pd.to_numeric(years.astype(object), errors="coerce").to_numpy(float), month, day)
+    if (wrong := given & np.isnan(days)).any():
+        raise PolyGeniusError(
+            f"`years_from` needs a year and then a month, but {columns} hold something else for "
+            f"the id {wrong.idxmax()!r}. Correct it, or leave it empty.",
+            "unreadable date",
+        )
+    return days
 
 
 def days_of(year: np.ndarray, month: np.ndarray, day: np.ndarray | int) -> np.ndarray:

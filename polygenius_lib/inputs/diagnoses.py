@@ -105,6 +105,5 @@ def _columns(
         return {name: people.column(name) for name in names}
     table.load(names)
     people.files.used(table, ROLE, names)
-    located = people.files.locate(table, people.roster, ROLE, once=True)
-    located.require_overlap(people.trait.min_overlap)
+    located = people.locate(table, ROLE, once=True)
     return {name: (table.column(name), located) for name in names}

@@ -26,8 +26,8 @@ class Ids:
 
     @classmethod
     def tidied(cls, path: Path, person: Column, family: Column | None) -> "Ids":
-        person = _in_full_digits(person)
-        return cls(path, _with_withdrawn_apart(person), family and _in_full_digits(family))
+        person = in_full_digits(person)
+        return cls(path, _with_withdrawn_apart(person), family and in_full_digits(family))
 
     def __len__(self) -> int:
         return len(self.person.codes)
@@ -150,6 +150,30 @@ class Located:
         if theirs and self.common < max(1, share * min(len(self.roster), theirs)):
             raise self.mismatch("If the study is a part of a larger cohort, lower `min_overlap`.")
 
+    def require_no_near_miss(self) -> None:
+        """Where absence means no record, an id that a spreadsheet has altered must not pass."""
+        if self._near_miss:
+            theirs, ours = self._near_miss
+            raise PolyGeniusError(
+                f"{self.path} has the id {theirs!r}, and {self.roster.ids.path} has {ours!r}. If "
+                "they are one person, write them alike. If not, remove that row.",
+                "ids spelt in two ways",
+            )
+
+    @cached_property
+    def _near_miss(self) -> tuple[str, str] | None:
+        if not len(self.strangers):
+            return None
+        unmatched = pa.array(self.roster.index[self.rows < 0], pa.string())
+        theirs, ours = (
+            pc.utf8_ltrim(pc.utf8_lower(each), "0") for each in (self.strangers, unmatched)
+        )
+        places = pc.index_in(theirs, ours)
+        at = pc.index(places.is_valid(), True).as_py()
+        return (
+            None if at < 0 else (self.strangers[at].as_py(), unmatched[places[at].as_py()].as_py())
+        )
+
     def mismatch(self, otherwise: str) -> PolyGeniusError:
         unmatched = self.roster.index[self.rows < 0]
         return PolyGeniusError(
@@ -173,7 +197,7 @@ def _keys(ids: Ids, is_paired: bool) -> Column:
     return ids.pairs if is_paired else ids.person
 
 
-def _in_full_digits(ids: Column) -> Column:
+def in_full_digits(ids: Column) -> Column:
     """Ids that were once floats: pandas writes 6 as 6.0, and R writes 100000 alone as 1e+05."""
     if all(matches(part, r"^-?\d+\.0$").all() for part in (ids.distinct[:1], ids.distinct)):
         return ids.respelt(pc.utf8_slice_codeunits(ids.distinct, 0, -2))

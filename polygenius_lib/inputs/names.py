@@ -103,6 +103,7 @@ def uncompressed(path: Path) -> Path:
 def _spellings(name: str) -> list[str]:
     """The ways to write a name. The last is the same for all of them."""
     if field := ukb_field(name):
-        forms = ("{}-{}.{}", "f.{}.{}.{}", "p{}_i{}_a{}")
+        short = ["p{0}_a{2}"] * (field[1] == 0) + ["p{0}_i{1}"] * (field[2] == 0)
+        forms = ("{}-{}.{}", "f.{}.{}.{}", *short, "p{}_i{}_a{}")
         return [form.format(*field) for form in forms]
     return [plain(name)]

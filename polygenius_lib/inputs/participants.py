@@ -1,5 +1,6 @@
 """The participant files as one table, whose columns are read as they are needed."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import reduce
@@ -12,10 +13,10 @@ import pandas as pd
 from polygenius_lib.errors import PolyGeniusError, suggest
 from polygenius_lib.inputs.column import Column
 from polygenius_lib.inputs.dates import (
+    DAYS_PER_YEAR,
     UNDATED,
-    days_of,
     looks_like_a_date,
-    month_numbers,
+    middle_of,
     read_date,
     read_dates,
 )
@@ -29,7 +30,7 @@ from polygenius_lib.settings.schema import TraitSettings
 from polygenius_lib.study.expressions import columns_in, evaluate_expression
 
 ROLE = "participants"
-_DAYS_PER_YEAR = 365.25
+_OPERATOR = re.compile(r"[=<>`*/+&|~(]| - |(^| )(and|or|not|in) ")
 
 
 class Place(NamedTuple):
@@ -47,7 +48,7 @@ class Participants:
             [*(name for names in tables.values() for name in names), *trait.derive], where
         )
         self._deriving: list[str] = []
-        self._wanted = {place for name in self._named() for place in self._places_read(name)}
+        self._wanted = {place for name in _named_in(trait) for place in self._places_read(name)}
         base = next((table for table in tables if not self._only_events(table)), next(iter(tables)))
         for table in tables:  # one pass over each file, however wide
             columns = [name for name in tables[table] if Place(table, name) in self._wanted]
@@ -65,6 +66,13 @@ class Participants:
     def home(self, text: str) -> str:
         """The file behind a name or an expression, for messages."""
         return ", ".join({str(place.table.path): 0 for place in self._places_read(text)})
+
+    def locate(self, table: Table, role: str, once: bool) -> Located:
+        """Whose each row of a file is. Enough of them must be participants."""
+        located = self.files.locate(table, self.roster, role, once)
+        located.require_overlap(self.trait.min_overlap)
+        located.require_no_near_miss()
+        return located
 
     def expand(self, patterns: Iterable[str]) -> list[str]:
         """Globs as the names that they match; other names as the user spelt them."""
@@ -101,7 +109,7 @@ class Participants:
     def labels(self, name: str) -> pd.Series:
         """A column as a category, whatever it holds."""
         name = self.names.one(name)
-        if name in self.trait.derive:
+        if name in self.trait.derive and name not in self._deriving:
             return as_labels(self._derived(name))
         return self._agreed(
             name,
@@ -148,8 +156,7 @@ class Participants:
             )
         for table, column in places:
             values = table.column(column)
-            located = self.files.locate(table, self.roster, ROLE, once)
-            located.require_overlap(self.trait.min_overlap)
+            located = self.locate(table, ROLE, once)
             self.files.used(table, ROLE, [column])
             missing = plink_missing(values) if table.suffix in (".fam", ".psam") else []
             for pattern, words in self.trait.missing.items():
@@ -204,49 +211,21 @@ class Participants:
                     return values.where(np.isfinite(values))
                 return values.astype("category") if values.dtype == object else values
             days = self.days(str(recipe.to), f"derive.{name}.to") - self._birth(recipe.years_from)
-            return pd.Series(days / _DAYS_PER_YEAR, index=self.roster.index)
+            years = np.where(np.isfinite(days), days / DAYS_PER_YEAR, np.nan)
+            return pd.Series(years, index=self.roster.index)
         finally:
             self._deriving.pop()
 
     def _birth(self, names: list[str]) -> np.ndarray:
-        first = self.labels(names[0])
-        if len(names) == 1 and not first.cat.categories.str.fullmatch(r"\d{4}(\.0)?").all():
+        years = self.labels(names[0])
+        if len(names) == 1 and not years.cat.categories.str.fullmatch(r"\d{4}(\.0)?").all():
             return self.days(names[0], "years_from")
-        year = self.variable(names[0])
-        month, day = np.full(len(year), 7.0), 1
-        if len(names) == 2:
-            month, day = month_numbers(as_labels(self.variable(names[1])).astype(object)), 15
-        born = days_of(pd.to_numeric(year, errors="coerce").to_numpy(float), month, day)
-        given = np.all([self.labels(name).notna() for name in names], axis=0)
-        if (wrong := given & np.isnan(born)).any():
-            raise PolyGeniusError(
-                f"`years_from` needs a year and a month, but {' and '.join(names)} hold "
-                f"something else for the id {self.roster.index[wrong][0]!r}.",
-                "unreadable date",
-            )
-        return born
+        months = as_labels(self.variable(names[1])) if names[1:] else None
+        return middle_of(years, months, " and ".join(names))
 
     def _is_name(self, text: str) -> bool:
         """Whether a text is meant as one column's name, perhaps a misspelt one."""
-        return bool(self.names.find(text)) or not any(sign in text for sign in "=<>`*/+&|~( ")
-
-    def _named(self) -> Iterator[str]:
-        """Every name, glob or expression in the settings that reads a participant column."""
-        trait, follow_up, outcome = self.trait, self.trait.follow_up, self.trait.outcome
-        named = [*trait.covariates, *trait.strata, *trait.adjust_for]
-        named += filter(None, [trait.ancestry, trait.family, trait.include])
-        if outcome:
-            named += filter(None, [outcome.column, outcome.time, outcome.status])
-        elif follow_up:
-            named += [*follow_up.death, *follow_up.lost]
-            named += [
-                str(each.value or each.by) for each in (follow_up.start, follow_up.end) if each
-            ]
-            named += filter(None, [follow_up.time, follow_up.died])
-        for source in trait.diagnoses:
-            if not source.file:
-                named += filter(None, [*source.columns, source.codes, source.date_columns])
-        return iter(named)
+        return bool(self.names.find(text)) or not _OPERATOR.search(text)
 
     def _places_read(self, text: str, seen: frozenset[str] = frozenset()) -> Iterator[Place]:
         names = self.names.fitting(text)
@@ -267,6 +246,22 @@ class Participants:
         events = {name for pattern in patterns for name in self.names.fitting(pattern)}
         wanted = {column for each, column in self._wanted if each is table}
         return wanted <= events and bool(events & set(self._tables[table]))
+
+
+def _named_in(trait: TraitSettings) -> list[str]:
+    """Every name, glob or expression in the settings that reads a participant column."""
+    named = [*trait.covariates, *trait.strata, *trait.adjust_for]
+    named += filter(None, [trait.ancestry, trait.family, trait.include])
+    if outcome := trait.outcome:
+        named += filter(None, [outcome.column, outcome.time, outcome.status])
+    elif follow_up := trait.follow_up:
+        named += [*follow_up.death, *follow_up.lost]
+        named += [str(each.value or each.by) for each in (follow_up.start, follow_up.end) if each]
+        named += filter(None, [follow_up.time, follow_up.died])
+    for source in trait.diagnoses:
+        if not source.file:
+            named += filter(None, [*source.columns, source.codes, source.date_columns])
+    return named
 
 
 def open_participants(trait: TraitSettings, files: Files) -> Participants | None:

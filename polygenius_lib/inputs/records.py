@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.inputs.column import Column, matches
 from polygenius_lib.inputs.dates import UNDATED, read_dates
-from polygenius_lib.inputs.ids import Located
+from polygenius_lib.inputs.ids import Located, in_full_digits
 from polygenius_lib.inputs.names import ukb_field
 from polygenius_lib.inputs.participants import Participants
 from polygenius_lib.inputs.table import Table
@@ -75,7 +75,7 @@ def long_records(
     links = table.names.matching(source.join) if episodes else []
     files.reader.once((table, code, *own, *links), lambda: table.load([code, *own, *links]))
     files.used(table, ROLE, [code, *own, *links])
-    located = _located(people, table)
+    located = people.locate(table, ROLE, once=False)
     rows = codes.rows(table.column(code))
     places = located.places[rows]
 
@@ -91,7 +91,7 @@ def long_records(
         files.used(episodes, ROLE, [*episodes.names.matching(source.join), *theirs])
         key = (table, episodes, people.roster, *links, *theirs)
         joined = files.reader.once(key, lambda: _joined(people, table, episodes, links, theirs))
-        _located(people, episodes)
+        people.locate(episodes, ROLE, once=False)
         days = _first_known(days, joined[rows])
     return Records(places, np.where(np.isnan(days), UNDATED, days))
 
@@ -118,12 +118,6 @@ def paired_records(
         yield Records(places, np.where(np.isnan(days), UNDATED, days))
 
 
-def _located(people: Participants, table: Table) -> Located:
-    located = people.files.locate(table, people.roster, ROLE, once=False)
-    located.require_overlap(people.trait.min_overlap)
-    return located
-
-
 def _date_columns(
     table: Table, episodes: Table | None, source: Source
 ) -> tuple[list[str], list[str]]:
@@ -144,9 +138,12 @@ def _joined(
     """The date of each record's episode."""
     their_links = episodes.names.matching(links)
     episodes.load([*their_links, *dates])
-    ours, theirs = (_located(people, each).places.astype(np.int64) for each in (table, episodes))
+    ours, theirs = (
+        people.locate(each, ROLE, once=False).places.astype(np.int64) for each in (table, episodes)
+    )
     for own_name, their_name in zip(links, their_links, strict=True):
-        own, other = table.column(own_name), episodes.column(their_name)
+        own = in_full_digits(table.column(own_name))
+        other = in_full_digits(episodes.column(their_name))
         same = own.spread(pc.index_in(own.distinct, other.distinct).fill_null(-2).to_numpy(), -2)
         ours = ours * (len(other.distinct) + 2) + same + 2
         theirs = theirs * (len(other.distinct) + 2) + other.codes + 2

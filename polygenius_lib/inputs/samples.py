@@ -63,6 +63,7 @@ def listed_in(people: Participants, path: Path, role: str) -> np.ndarray:
         located.common or people.roster.resembles(located.strangers)
     ):
         raise located.mismatch("If the list is of another cohort, remove it from the study file.")
+    located.require_no_near_miss()
     return located.rows >= 0
 
 

@@ -110,7 +110,11 @@ class Table:
             self._ids = self._ids or self._ids_of(read)
             for name in wanted:
                 column = Column.of(name, read.pop(name), self._where, self._file.decimal)
-                self._columns[name] = replace(column, date_order=self._how.date_order)
+                self._columns[name] = replace(
+                    column,
+                    date_order=self._how.date_order,
+                    points_may_group=bool(self._file.separator and not self._how.decimal),
+                )
         return {name: read[name] for name in numbers}
 
     def _open(self, id_names: list[str], id_list: bool) -> TextFile | TypedFile:

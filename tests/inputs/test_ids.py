@@ -129,3 +129,10 @@ def test_row_numbers_from_zero_are_not_taken_for_ids(folder):
     rewrite_ids(folder, [str(at + 1) for at in range(240)])
     folder.write("scores.tsv", folder.scores.drop(columns="eid"), index=True)
     assert "only counts the rows" in folder.error()
+
+
+def test_a_lost_leading_zero_does_not_lose_a_diagnosis_or_a_withdrawal(folder):
+    rewrite_ids(folder, ["0999"])
+    assert "has the id '999', and" in folder.error(withdrawn=folder.write("w.csv", "999\n1005\n"))
+    folder.write("diagnoses.tsv", folder.diagnoses.replace({"eid": {"0999": "999"}}))
+    assert "people.tsv has '0999'" in folder.error()

@@ -133,6 +133,11 @@ def test_someone_with_no_stratum_or_ancestry_stays(folder):
         ({"covariates": ["pca*"]}, "there is no column 'pca*'"),
         ({"categorical": ["sx"]}, "Did you mean 'sex'?"),
         ({"outcome": "heigt"}, "Did you mean 'height'?"),
+        ({"outcome": "my height"}, "Did you mean 'height'?"),
+        (
+            {"derive": {"a": {"years_from": ["age", "sex"], "to": "recruited"}}, "covariates": "a"},
+            "needs a year",
+        ),
         ({"outcome": "age"}, "'age' is an id or the outcome"),
         ({"include": "sx == 'M'"}, "Did you mean 'sex'?"),
         ({"include": "sex == 'Male'"}, "Nobody meets `include: sex == 'Male'`"),
@@ -197,7 +202,7 @@ def test_uk_biobank_fields_in_any_spelling_and_age_from_birth(folder, names):
     )
     cohort = folder.load(
         outcome="22009-0.2",
-        covariates=["age", "p22009_*1"],
+        covariates=["age", "p22009_a[1]"],
         derive={"age": {"years_from": ["p34", "p52"], "to": "p53_i0"}},
     )
     found = everyone(cohort)
@@ -261,3 +266,12 @@ def test_the_decimal_mark_can_be_given_where_lists_of_codes_mislead(folder, clea
     folder.write("people.tsv", folder.people.assign(a="1,2", b="3,4", c="5,6", d="7,8"))
     assert "see `decimal:`" in folder.error()
     assert_same(folder.load(participants={"file": "people.tsv", "decimal": "."}), clean)
+
+
+def test_a_point_that_may_mark_thousands_is_asked_about(folder):
+    folder.write("people.tsv", folder.people.assign(height=["624", "1.775", "88"] * 80))
+    assert "line 3: '1.775' in the column 'height' may have a thousands" in folder.error(
+        outcome="height"
+    )
+    cohort = folder.load(outcome="height", participants={"file": "people.tsv", "decimal": "."})
+    assert everyone(cohort)["outcome"].min() == 1.775
