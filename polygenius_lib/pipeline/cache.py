@@ -26,9 +26,9 @@ NOT_IN_KEY = ("jobs",)  # threads never change an answer
 def cached(function: Callable[Arguments, Result], folder: Path) -> Callable[Arguments, Result]:
     """``function``, with its results kept in ``folder``."""
     in_library = function.__module__.startswith("polygenius_lib")
-    identity = (function.__module__, function.__qualname__, getattr(function, "__self__", None))
+    identity = [function.__module__, function.__qualname__, getattr(function, "__self__", None)]
     if not in_library:
-        identity += (inspect.getsource(function), inspect.getclosurevars(function)[:2])
+        identity += [inspect.getsource(function), inspect.getclosurevars(function)[:2]]
 
     @wraps(function)
     def recall(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:

@@ -21,7 +21,7 @@ def write_lessons(folder: Path, solutions: bool) -> list[str]:
     references = parse_file(sources_folder() / "book" / "references.bib").entries
     notebooks = {}
     for source in sources:
-        cells = []
+        cells: list[nbformat.NotebookNode] = []
         for solves, run in groupby(lessons.read(source).cells, pages.is_solution):
             cells += [new_code_cell("# Your answer")] if solves and not solutions else run
         for number, cell in enumerate(cells):

@@ -168,7 +168,7 @@ def _protect_sum(rows: _Sum, counts: np.ndarray, hide: np.ndarray, min_cell: int
         return
     unlisted = 0 if rows.total is None else counts[rows.total] - counts[parts].sum()
     unknown = [*counts[parts[hide[parts]]], *([unlisted] if unlisted > 0 else [])]
-    if not hide[parts].any() and not _is_small(unlisted, min_cell):
+    if not hide[parts].any() and not 0 < unlisted < min_cell:
         return
     order = np.argsort(counts[parts] * (-1 if rows.hide_largest else 1), kind="stable")
     for row in parts[order][~hide[parts[order]]]:

@@ -1,6 +1,7 @@
 """Lay out the sources of one run's book: the overview first, then a chapter for each trait."""
 
 import shutil
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,7 @@ def stage(workspace: Workspace, scratch: Path) -> None:
     chapters = [_stage_trait(trait, problems[trait.name], source, places) for trait in traits]
     _write(source / "_toc.yml", yaml.safe_dump(_with_chapters(contents, chapters)))
     config = yaml.safe_load((sources_folder() / "_config.yml").read_text("utf-8"))
-    config["title"] = workspace.settings.title
+    config["title"] = escape(workspace.settings.title)  # the theme takes it for HTML
     _write(source / "_config.yml", yaml.safe_dump(config))
 
 

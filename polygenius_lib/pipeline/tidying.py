@@ -74,7 +74,7 @@ def _image(output: Any, source: Path, up: str) -> str:
 
 def _fold_solutions(cells: list[NotebookNode]) -> list[NotebookNode]:
     """Put each run of solution cells, prose and code alike, behind one click."""
-    folded = []
+    folded: list[NotebookNode] = []
     for solves, run in groupby(cells, is_solution):
         if not solves:
             folded += run

@@ -204,7 +204,7 @@ def test_the_answer_is_on_the_first_screen_and_search_finds_a_trait(out, browser
     page.goto((out / "book" / "index.html").as_uri())
     best = tsv.decode(next(out.glob("results/gout*/best.tsv")).read_bytes())["model"][0]
     assert page.locator("article").get_by_text(best).first.bounding_box()["y"] < 600
-    assert TITLE in page.title()
+    assert TITLE in page.title() and TITLE in page.locator(".navbar-brand").first.inner_text()
 
     page.goto(f"{(out / 'book' / 'search.html').as_uri()}?q=gout")
     page.locator("#search-results a[href*='answer.html']").first.wait_for()
