@@ -69,3 +69,11 @@ def test_the_design_is_learnt_again_if_a_scores_gaps_take_a_level_away(lacking, 
 def test_an_unknown_covariate_is_refused():
     with pytest.raises(pg.PolyGeniusError, match="no column 'agee'"):
         evaluate.association(people.study(), "case", covariates=["agee"])
+
+
+def test_a_score_that_varies_only_before_the_first_diagnosis_has_no_hazard_ratio():
+    samples = pd.DataFrame({"time": [1, 2, 3, 4], "status": [0, 1, 1, 0]})
+    study = pg.Study(samples, pd.DataFrame({"early": [5, 1, 1, 1]}))
+    result = evaluate.association(study, pg.surv("time", "status"))
+    assert np.isnan(row(result)["estimate"])
+    assert people.codes(result) == {"fit_failed"}
