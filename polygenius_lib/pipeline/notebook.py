@@ -20,6 +20,7 @@ from polygenius_lib.pipeline.fingerprints import versions
 from polygenius_lib.pipeline.folders import Folder
 from polygenius_lib.pipeline.workspace import OVERVIEW, STAGING, Overrides, Trait, Workspace
 from polygenius_lib.study.cohort import Cohort
+from polygenius_lib.study.strata import strata_of
 from polygenius_lib.visualize import tables
 
 
@@ -151,6 +152,7 @@ class TraitRun(Page):
     def diagnostics(self, page: str, *remarks: pd.DataFrame) -> None:
         """Show a page's diagnostics, folded, and keep them among all in ``diagnostics.tsv``."""
         table = pd.concat(remarks, ignore_index=True).drop_duplicates()
+        table = table[~table["stratum"].isin(self._tiny_strata())]
         saved, own = self._results.path / "diagnostics.tsv", self.share(table).assign(page=page)
         others = tsv.decode(saved.read_bytes()) if saved.exists() else own
         rows = [*others[others["page"] != page].to_dict("records"), *own.to_dict("records")]
@@ -166,6 +168,16 @@ class TraitRun(Page):
                 table, columns=filled, rows=40, folded=f"Dropped, failed or corrected: {len(table)}"
             )
             self.link(saved.name)
+
+    def _tiny_strata(self) -> list[str]:
+        """Of a few people, even "nobody is a case" or "sex is constant" says too much."""
+        samples, ancestry = self.cohort().held_out.samples, self.settings.ancestry
+        return [
+            label
+            for columns in (self.settings.strata, [ancestry] if ancestry else [])
+            for label, members in strata_of(samples, columns).items()
+            if members.sum() < self.min_cell
+        ]
 
     def only_for(self, *kinds: str) -> None:
         """End the notebook here, without an error, unless the trait is of one of these kinds."""

@@ -13,14 +13,18 @@ HIDDEN = "hidden"
 COUNT = re.compile(r"n|n_.+|(.+_)?(people|cases|controls|events|deaths|at_risk)")
 LABELS = (
     "trait", "analysis", "outcome", "model", "model_ref", "method", "label", "metric", "stratum",
+    "sex",
 )  # fmt: skip
 
 _TOTALS = ("n", "people")
 _CASES = ("n_events", "cases", "events")
 # Numbers that say which row this is, and so rest on nobody.
 _KEYS = ("time", "horizon", "threshold", "percentile", "top", "age", "repeat", "fold", "group")
-# Metrics such as observed_low, risk_q1 and risk_top_5 are each about one group of people.
-_GROUP_OF_METRIC = r"^(?P<kind>.*?)(?:_(?P<group>low|mid|high|q\d+)|_top_(?P<top>[\d.]+))?$"
+# Metrics such as observed_low, risk_q1 and risk_top_5 each count one group of people.
+# The predicted incidence_low and its like have the counts of the whole stratum.
+_GROUP_OF_METRIC = (
+    r"^(?P<kind>incidence_.*|.*?)(?:_(?P<group>low|mid|high|q\d+)|_top_(?P<top>[\d.]+))?$"
+)
 
 
 class _Sum(NamedTuple):
@@ -36,7 +40,7 @@ def share(table: pd.DataFrame, min_cell: int) -> pd.DataFrame:
 
     A count from 1 to ``min_cell - 1`` becomes ``"hidden"``, and so do as many others as it takes to
     stop anyone from finding it by subtraction: within its row, from a total, or from the time
-    before. The estimates in the row of a hidden count are blanked.
+    before. Estimates that rest on a small count, or would give a hidden one back, are blanked.
 
     >>> table = pd.DataFrame({"stratum": ["all", "a", "b", "c"], "n": [100, 70, 27, 3]})
     >>> share(table, 5)["n"].tolist()
@@ -46,10 +50,20 @@ def share(table: pd.DataFrame, min_cell: int) -> pd.DataFrame:
     names = [name for name in shared if COUNT.fullmatch(str(name))]
     if not names or shared.empty:
         return table.copy()
-    hidden = _to_hide(shared, names, min_cell)
+    counts = shared[names].apply(pd.to_numeric, errors="coerce").astype(float)
+    quantities, rows = list(_quantities(counts)), _describe_rows(shared)
+    small = pd.DataFrame(False, shared.index, names)
+    for columns, values in quantities:
+        small.loc[_is_small(values, min_cell), columns] = True
+    hidden = _with_give_aways(small, quantities, rows, min_cell)
+
+    # A rate would give its count back. A whole stratum's AUC would not, if that is not small.
+    blanked = hidden.copy()
+    if "metric" in rows and "stratum" in rows:
+        blanked[_is_whole(rows)] = small
     for name in shared.select_dtypes("number").columns.difference([*names, *_KEYS], sort=False):
         # A model's prediction for a group rests on how many they are, not on what befell them.
-        basis = hidden.filter(_TOTALS if name == "predicted" else names)
+        basis = blanked.filter(_TOTALS if name == "predicted" else names)
         shared[name] = shared[name].mask(basis.any(axis=1))
     for name in hidden.columns[hidden.any()]:
         shared[name] = shared[name].astype(object).mask(hidden[name], HIDDEN)
@@ -77,12 +91,15 @@ def _is_small(counts: np.ndarray, min_cell: int) -> np.ndarray:
     return (counts > 0) & (counts < min_cell)
 
 
-def _to_hide(table: pd.DataFrame, names: list[str], min_cell: int) -> pd.DataFrame:
-    hidden = pd.DataFrame(False, table.index, names)
-    quantities = list(_quantities(table[names].apply(pd.to_numeric, errors="coerce").astype(float)))
-    for columns, counts in quantities:
-        hidden.loc[_is_small(counts, min_cell), columns] = True
-    rows = _describe_rows(table)
+def _with_give_aways(
+    small: pd.DataFrame,
+    quantities: list[tuple[list[str], np.ndarray]],
+    rows: pd.DataFrame,
+    min_cell: int,
+) -> pd.DataFrame:
+    """The cells to hide: the ``small`` ones, and those from which they could be worked out."""
+    hidden, whole = small.copy(), _is_whole(rows)
+    strata = [rows[name].astype(str) for name in ("trait", "outcome", "stratum") if name in rows]
     sums, chains = list(_sums(rows)), list(_chains(rows))
     before = None
     while not hidden.equals(before):  # hiding one count can leave another open to subtraction
@@ -94,6 +111,8 @@ def _to_hide(table: pd.DataFrame, names: list[str], min_cell: int) -> pd.DataFra
             for chain in chains:
                 _protect_chain(chain, counts, hide, min_cell)
             hidden.loc[hide, columns] = True
+        if strata:  # a stratum's groups add up to it
+            hidden[~whole] |= hidden.mul(whole, axis=0).groupby(strata).transform("any")[~whole]
     return hidden
 
 
@@ -122,6 +141,13 @@ def _describe_rows(table: pd.DataFrame) -> pd.DataFrame:
     return rows
 
 
+def _is_whole(rows: pd.DataFrame) -> pd.Series:
+    """Whether each row counts its whole stratum, and not one risk group of it."""
+    if "metric" not in rows:
+        return pd.Series(True, rows.index)
+    return rows[["part", "nest"]].isna().all(axis=1) & (rows["metric"] != "observed_ratio")
+
+
 def _series(rows: pd.DataFrame, along: str) -> Iterator[pd.DataFrame]:
     """The sets of rows that differ only in the column ``along``."""
     if along in rows:
@@ -139,12 +165,7 @@ def _sums(rows: pd.DataFrame) -> Iterator[_Sum]:
         yield _Sum(np.append(flow.index[lost], remaining[0]))
         yield _Sum(flow.index[sides].to_numpy(), remaining[-1])
     # Risk groups are cut within each stratum, so theirs do not add up over strata.
-    whole = rows
-    if "metric" in rows:
-        whole = rows[
-            rows[["part", "nest"]].isna().all(axis=1) & (rows["metric"] != "observed_ratio")
-        ]
-    for series in _series(whole, "stratum"):
+    for series in _series(rows[_is_whole(rows)], "stratum"):
         labels = series["stratum"].astype(str)
         total, levels = labels.index[labels == EVERYONE], labels[labels != EVERYONE]
         for _, parts in levels.groupby(levels.str.extract("^([^=]*=)", expand=False).fillna("")):

@@ -115,6 +115,8 @@ def test_no_shared_table_holds_a_small_count_or_a_formula(out):
             assert not pd.to_numeric(table[name], errors="coerce").between(1, 4).any(), path
             hidden += (table[name] == HIDDEN).sum()
     assert hidden
+    for path in (out / "results").glob("*/diagnostics.tsv"):
+        assert "island" not in set(tsv.decode(path.read_bytes())["stratum"])
 
 
 def test_hostile_names_stay_text_and_inside_the_folder(out):

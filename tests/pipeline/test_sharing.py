@@ -68,6 +68,22 @@ def test_strata_are_protected_column_by_column_and_model_by_model():
     assert H not in table["n"].tolist()
 
 
+def test_no_other_metric_of_a_stratum_gives_back_what_was_hidden():
+    metrics = ["auc", "incidence_low", "observed_low", "observed_mid", "observed_high"]
+    sizes = {"all": (1002, 200, 602, 200), "big": (700, 140, 420, 140), "mid": (300, 60, 180, 60)}
+    sizes["tiny"] = (2, 1, 0, 1)
+    table = shared(
+        stratum=np.repeat(list(sizes), 5),
+        metric=metrics * 4,
+        n=[n for whole, *groups in sizes.values() for n in (whole, whole, *groups)],
+        estimate=0.5,
+    ).set_index("stratum")
+    assert table.loc["big", "n"].tolist() == [700, 700, 140, 420, 140]
+    assert table.loc[["mid", "tiny"], "n"].tolist() == [H] * 10
+    assert table.loc["mid", "estimate"].notna().tolist() == [True, True, False, False, False]
+    assert table.loc["tiny", "estimate"].isna().all()
+
+
 def test_the_few_people_who_are_in_no_stratum_cannot_be_counted():
     assert shared(stratum=["all", "F", "M"], n=[100, 40, 58])["n"].tolist() == [100, H, 58]
 
