@@ -7,17 +7,16 @@ import numpy as np
 import pandas as pd
 
 from polygenius_lib.diagnostics import Diagnostic, diagnostics_table
-from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.stats.accuracy import Known
 from polygenius_lib.stats.intervals import normal_interval
 from polygenius_lib.stats.metrics import Estimate, from_influence
 from polygenius_lib.stats.names import BASE
 from polygenius_lib.stats.pooling import counts_between, round_step, safe_cuts
 from polygenius_lib.stats.response import Response
-from polygenius_lib.stats.survival import time_order
-from polygenius_lib.study.outcomes import Outcome, Surv, as_outcome
+from polygenius_lib.study.outcomes import Outcome, Surv
 from polygenius_lib.study.study import Study
 from polygenius_lib.tuning import RiskModel
+from polygenius_lib.tuning.held_out import people_to_judge, response_for
 
 TREAT_ALL = "treat all"
 _THRESHOLDS = 40  # at most, up to the risk that one person in fifty exceeds
@@ -91,21 +90,13 @@ def absolute_risk(
         Groups are joined and thresholds skipped until no step of either curve rests on fewer cases
         or non-cases than this.
     """
-    response = as_outcome(outcome).resolve(study.samples)
-    if not models or {model.kind for model in models} != {response.kind}:
-        raise PolyGeniusError(f"Give one or more models fitted to a {response.kind} outcome.")
-    horizon, remarks = models[0].horizon, []
+    response, horizon = response_for(study, outcome, models), models[0].horizon
     moments: list[float | None] = [None] if horizon is None else [*sorted({horizon, *times})]
     risks = {
         time: {model.name: model.risk(study, time).to_numpy() for model in models}
         for time in moments
     }
-    people = np.flatnonzero(response.known & ~np.isnan(sum(risks[horizon].values())))
-    if len(people) < len(study):
-        message = "Left out: people who lack the outcome, a covariate or a score."
-        remarks.append(Diagnostic("people_incomplete", message, people=len(study) - len(people)))
-    if horizon is not None:
-        people = people[time_order(response[people])]
+    people, remarks = people_to_judge(response, risks[horizon].values())
     response = response[people]
 
     metrics, calibration, decisions = list[Row](), list[Row](), list[Row]()

@@ -114,7 +114,8 @@ def _sexes(column: pd.Series, min_cell: int) -> dict[str, np.ndarray]:
     sizes = np.bincount(codes)
     codes[sizes[codes] < min_cell] = sizes.argmax()
     # A bare 0 or 1 would not say which is which.
-    names = [level if isinstance(level, str) else f"{column.name} = {level:g}" for level in levels]
+    names = [level if isinstance(level, str) else f"{level:g}" for level in levels]
+    names = [name if name[:1].isalpha() else f"{column.name} = {name}" for name in names]
     return {names[code]: codes == code for code in np.unique(codes)}
 
 

@@ -60,7 +60,15 @@ def _cases(settings: TraitSettings, cohort: Cohort) -> Iterator[str]:
         needed = 2 if rule.name == "double" else rule.at_least
         where = f"at least {needed} of " if needed > 1 else "any of " * (len(sources) > 1)
         when = " at any time" if cohort.kind == "binary" else ", and was dated by the earliest"
-        yield f"A case had a record in {where}{_names(sources)}{when}."
+        noun = "sources" if len(sources) > 1 else "source"
+        yield f"A case had a record in {where}the {noun} {_names(sources)}{when}."
+    code_lists = [
+        f"{_names(source.match)} in {source.name or source.code or source.codes}"
+        for source in settings.diagnoses
+        if source.match
+    ]
+    if code_lists:
+        yield f"Records were found by these prefixes of codes: {'; '.join(code_lists)}."
     if cohort.kind != "dated":
         return
     if not len(sources):
@@ -104,9 +112,9 @@ def _size(study: Study, cohort: Cohort, min_cell: int) -> str:
 
 
 def _tuning(settings: TraitSettings, cohort: Cohort, tuned: Tuned) -> Iterator[str]:
-    covariates = _names(cohort.covariates) if cohort.covariates else "no covariates"
+    covariates = f"of {_names(cohort.covariates)}" if cohort.covariates else "with no covariates"
     yield (
-        f"Each score was standardised and added in turn to a base model of {covariates}, by "
+        f"Each score was standardised and added in turn to a base model {covariates}, by "
         f"{_MODELS[cohort.kind]}."
     )
     dropped = cohort.diagnostics["code"].isin(["score_missing", "score_constant"]).sum()

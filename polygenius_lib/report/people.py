@@ -72,7 +72,9 @@ def _counted(title: str, parts: list[pd.Series], min_cell: int) -> Iterator[tupl
     def is_small(table: pd.DataFrame | pd.Series) -> pd.DataFrame | pd.Series:
         return (table > 0) & (table < min_cell)
 
-    rank = counts.sum(axis=1).rank(method="first", ascending=False)
+    # By the held-out counts, so that the level which covers a small one is the one that the
+    # held-out tables hide with it.
+    rank = counts.iloc[:, -1].rank(method="first", ascending=False)
     pooled = is_small(counts).any(axis=1) | (rank > _MOST_LEVELS)
     while is_small(counts[pooled].sum()).any():
         pooled[rank[~pooled].idxmax()] = True

@@ -1,6 +1,6 @@
 """Measure fitted models once, on people who had no part in choosing them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
 
@@ -76,9 +76,7 @@ def confirm(
     these people and adjusted for the covariates. Choose nothing from the result: a choice made
     here needs new people to test it.
     """
-    response = as_outcome(outcome).resolve(study.samples)
-    if not models or {model.kind for model in models} != {response.kind}:
-        raise PolyGeniusError(f"Give one or more models fitted to a {response.kind} outcome.")
+    response = response_for(study, outcome, models)
     models = sorted({each.name: each for each in models}.values(), key=lambda m: m.name != BASE)
     with single_threaded_blas():
         test = _Test(study, response, models)
@@ -105,6 +103,29 @@ def confirm(
     )
 
 
+def response_for(
+    study: Study, outcome: str | Outcome | Surv, models: Sequence[RiskModel]
+) -> Response:
+    """The outcome, which must be of the kind that the models were fitted to."""
+    response = as_outcome(outcome).resolve(study.samples)
+    if not models or {model.kind for model in models} != {response.kind}:
+        raise PolyGeniusError(f"Give one or more models fitted to a {response.kind} outcome.")
+    return response
+
+
+def people_to_judge(
+    response: Response, risks: Iterable[np.ndarray]
+) -> tuple[np.ndarray, list[Diagnostic]]:
+    """The rows that have the outcome and every risk, in time order if dated, and who does not."""
+    people = np.flatnonzero(response.known & ~np.isnan(sum(risks)))
+    if response.kind == "dated":
+        people = people[time_order(response[people])]
+    message = "Left out: people who lack the outcome, a covariate or a score."
+    left_out = len(response) - len(people)
+    remark = Diagnostic("people_incomplete", message, analysis="held_out", people=left_out)
+    return people, [remark] if left_out else []
+
+
 class _Test:
     def __init__(self, study: Study, response: Response, models: list[RiskModel]) -> None:
         self.study, self.response = study, response
@@ -114,17 +135,8 @@ class _Test:
             for model in models
             for equation in model.equations
         }
-        complete = response.known & ~np.isnan(sum(self.risks.values()))
-        self.people, self.remarks = np.flatnonzero(complete), list[Diagnostic]()
+        self.people, self.remarks = people_to_judge(response, self.risks.values())
         self.times = None if models[0].horizon is None else time_grid(models[0].horizon)
-        if self.times is not None:
-            self.people = self.people[time_order(response[self.people])]
-        if not complete.all():
-            message = "Left out: people who lack the outcome, a covariate or a score."
-            left_out = int((~complete).sum())
-            self.remarks.append(
-                Diagnostic("people_incomplete", message, "", "held_out", people=left_out)
-            )
 
     def verdicts(self, people: np.ndarray) -> dict[tuple[str, str], Verdict]:
         if len(people) < 2:

@@ -8,6 +8,7 @@ import pytest
 
 import polygenius_lib as pg
 from polygenius_lib import evaluate, simulate
+from polygenius_lib.pipeline.sharing import share
 from polygenius_lib.stats.survival import observed_incidence
 
 DATED, SCORE, HORIZON = pg.surv("time", "status"), "trait.1.clump", 4_200
@@ -153,9 +154,19 @@ def test_age_and_sex_are_found_under_other_names(held_out, age, sex):
     table = evaluate.risk_table(study, fitted(study, "case", list(columns))[1])
     assert list(table["sex"].unique()) == [f"{sex} = 0", f"{sex} = 1"]
     assert table["age"].iloc[0] == "under 50"
+    study.samples[sex] = study.samples[sex].astype(str)
+    assert evaluate.risk_table(study, fitted(study, "case", [sex])[1])["sex"][0] == f"{sex} = 0"
 
 
 def test_no_row_of_the_table_has_few_people(models):
     table = evaluate.risk_table(simulate.study(40, scores=1), models[1], min_cell=8)
     assert table["n"].min() >= 8
     assert table.query("percentile == 50")["n"].sum() == 40
+
+
+def test_the_pipeline_finds_nothing_left_to_hide(models):
+    for people in (30, 300):
+        study = simulate.study(people, scores=1, cases=0.3)
+        found = evaluate.absolute_risk(study, DATED, models)
+        for table in (found.calibration, found.decisions, evaluate.risk_table(study, models[1])):
+            pd.testing.assert_frame_equal(share(table, 5), table)

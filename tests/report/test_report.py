@@ -37,7 +37,7 @@ def test_the_paragraph_has_the_actual_settings_and_counts(study_file, cohort):
     cases = (cohort.held_out.samples["status"] == 1).sum()
     for phrase in (
         "3 scores for diabetes in simulated data",
-        "at least 2 of selfrep_cancer, selfrep_noncancer, icd9, icd10, opcs and medication",
+        "at least 2 of the sources selfrep_cancer, selfrep_noncancer, icd9, icd10, opcs and",
         f"held-out set of {len(cohort.held_out):,} people ({cases} cases)",
         "4-fold cross-validation, stratified by outcome, repeated 2 times",
         f"highest mean AUC was {tuned.recommended}.",
@@ -53,6 +53,13 @@ def test_the_paragraph_follows_the_kind_of_trait(study_file):
     assert not re.search("case|AUC|Fine-Gray|Brier", height)
     ever = paragraph(study_file, "diabetes", "cases=ever")[0]
     assert "at any time" in ever and "Fine-Gray" not in ever
+
+
+def test_the_paragraph_lists_the_codes_that_were_matched(study_file, cohort):
+    source = {"file": "participants.tsv", "code": "centre", "date": "recruited", "match": ["E11"]}
+    settings = load_settings(study_file, {"traits.diabetes.diagnoses": {"icd10": source}})
+    tuned = pg.tune(cohort.tuning, cohort.outcome, repeats=1)
+    assert "codes: E11 in icd10." in report.methods(settings.trait("diabetes"), cohort, tuned)
 
 
 def test_the_paragraph_gives_no_small_count(study_file):
