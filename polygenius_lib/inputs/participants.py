@@ -14,7 +14,6 @@ from polygenius_lib.errors import PolyGeniusError, suggest
 from polygenius_lib.inputs.column import Column
 from polygenius_lib.inputs.dates import (
     DAYS_PER_YEAR,
-    UNDATED,
     looks_like_a_date,
     middle_of,
     read_date,
@@ -168,8 +167,10 @@ class Participants:
         """Labels as text, and dates as 2018-11-22, whose order as text is their order in time."""
         if not any(looks_like_a_date(str(each)) for each in labels.cat.categories[:10]):
             return labels.astype(object)
-        days = pd.Series(self.days(name, name), labels.index).replace(UNDATED, np.nan)
-        return pd.to_datetime(days, unit="D").dt.strftime("%Y-%m-%d")
+        days = self.days(name, name)
+        known = np.isfinite(days)
+        text = np.where(known, days, 0).astype("M8[D]").astype(str)
+        return pd.Series(text, labels.index, dtype=object).where(known)
 
     def _places(self, name: str) -> list[Place]:
         return [Place(table, name) for table, names in self._tables.items() if name in names]

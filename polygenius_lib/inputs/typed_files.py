@@ -121,16 +121,22 @@ def _names_an_id(rows: Iterator[tuple[Any, ...]], ids: Collection[str]) -> bool:
     return any(plain(name) in cells for name in ids)
 
 
+def _moments(seconds: np.ndarray) -> pd.DatetimeIndex:
+    filled = np.ma.filled(seconds.astype(float), np.nan)
+    known = np.isfinite(filled)
+    return pd.DatetimeIndex(np.where(known, filled, 0).astype("M8[s]")).where(known)
+
+
 def _read_rds(path: Path) -> pd.DataFrame:
     import rdata
 
     def as_dates(values: np.ndarray, _: object) -> Any:
-        return pd.to_datetime(np.ma.filled(values.astype(float), np.nan), unit="D")
+        return _moments(values * 86400.0)
 
     def as_times(values: np.ndarray, attributes: Any) -> Any:
         """On the clock of their own time zone, as R shows them: midnight must keep its date."""
         zone = str(attributes.get("tzone", [""])[0]) or "tzlocal()"
-        return pd.to_datetime(values, unit="s", utc=True).tz_convert(zone).tz_localize(None)
+        return _moments(values).tz_localize("UTC").tz_convert(zone).tz_localize(None)
 
     def as_integers(values: np.ndarray, _: object) -> Any:
         bits = values.astype(float).view(np.int64)  # bit64 keeps its integers in doubles
