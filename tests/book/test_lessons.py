@@ -71,6 +71,8 @@ CLAIMS = {
     ],
     "10": [
         "checked.calibration.eval('lower < predicted < upper').all()",
+        "slope['estimate'] > 1",
+        "ratio['estimate'] > 2.72 ** models[1].coefficients['fine_gray'].iloc[-1]",
         "{row['winner'] for row in rows} == {best}",
         "{bool(row['lower'] > 0) for row in rows} == {True, False}",
         "age.results['estimate'][0] > 1 > age.results['estimate'][1]",
