@@ -62,6 +62,9 @@ class Participants:
     def read_by(self, expression: str) -> list[str]:
         return [expression] if self._is_name(expression) else columns_in(expression)
 
+    def reads_ids(self, text: str) -> bool:
+        return any(place.column == place.table.id_name for place in self._places_read(text))
+
     def home(self, text: str) -> str:
         """The file behind a name or an expression, for messages."""
         return ", ".join({str(place.table.path): 0 for place in self._places_read(text)})

@@ -69,6 +69,12 @@ def listed_in(people: Participants, path: Path, role: str) -> np.ndarray:
 
 def meeting(people: Participants, condition: str) -> np.ndarray:
     """Who meets a condition. Someone for whom it is unknown does not."""
+    if people.reads_ids(condition):
+        raise PolyGeniusError(
+            "`include` is printed in the book, so it may not use the ids. List the people to "
+            "leave out in a file, and name it as `exclude`.",
+            "unreadable expression",
+        )
     values = people.evaluate(condition)
     if not values.dropna().astype(object).isin([True, False]).all():
         raise PolyGeniusError(

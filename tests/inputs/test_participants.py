@@ -141,6 +141,7 @@ def test_someone_with_no_stratum_or_ancestry_stays(folder):
         ({"outcome": "age"}, "'age' is an id or the outcome"),
         ({"include": "sx == 'M'"}, "Did you mean 'sex'?"),
         ({"include": "sex == 'Male'"}, "Nobody meets `include: sex == 'Male'`"),
+        ({"include": "eid != '7'"}, "may not use the ids"),
         ({"include": "age"}, "must be true or false"),
         ({"include": "open('x')"}, "neither a column nor an expression"),
         ({"strata": ["age"]}, "both a numeric covariate and a grouping"),
