@@ -1,7 +1,7 @@
 """Tell the user how far a run is: a bar on a terminal, a line now and then in a log."""
 
 from time import monotonic
-from typing import Self
+from typing import NamedTuple, Self
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -9,6 +9,13 @@ from rich.progress_bar import ProgressBar
 from rich.text import Text
 
 SECONDS_BETWEEN_LINES = 15
+
+
+class Work(NamedTuple):
+    """So many pages, and their effort in any one unit."""
+
+    pages: int
+    effort: float
 
 
 class Progress:
@@ -19,7 +26,7 @@ class Progress:
         self._errors = errors or self._console
         self._live = Live(console=self._console, transient=True, redirect_stdout=False)
         self._started = self._last_line = self._last_step = monotonic()
-        self._done = 0
+        self._done = 0.0
 
     def __enter__(self) -> Self:
         if self._console.is_terminal:
@@ -41,21 +48,21 @@ class Progress:
         self.say(what)
         self._live.update("")
         self._started = self._last_line = monotonic()
-        self._done = 0
+        self._done = 0.0
 
-    def update(self, done: int, total: int) -> None:
-        """Show that the stage has executed ``done`` of its ``total`` pages."""
-        now = monotonic()
+    def update(self, left: Work, total: Work) -> None:
+        """Show how much of the stage is ``left``, timed by the pace of what is done."""
+        now, done = monotonic(), total.effort - left.effort
         if done > self._done:
             self._done, self._last_step = done, now
-        line = f"{self._done} of {total} pages"
-        if 0 < self._done < total:
+        line = f"{total.pages - left.pages} of {total.pages} pages"
+        if self._done and left.pages:
             pace = (self._last_step - self._started) / self._done
-            left = max(pace * (total - self._done) - (now - self._last_step), pace)
-            line += f", about {duration(left)} left"
+            seconds = pace * left.effort - (now - self._last_step)
+            line += f", about {duration(seconds)} left" if seconds > 1 else ", still at work"
         if self._live.is_started:
-            self._live.update(Group(ProgressBar(total, self._done, width=40), Text(f" {line}")))
-        elif now - self._last_line > SECONDS_BETWEEN_LINES:
+            self._live.update(Group(ProgressBar(total.effort, done, width=40), Text(f" {line}")))
+        elif now - self._last_line > max(SECONDS_BETWEEN_LINES, (now - self._started) / 10):
             self._last_line = now
             self.say(f"  {line}")
 

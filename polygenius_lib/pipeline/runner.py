@@ -54,9 +54,11 @@ def run(
 
     failures = {}
     if outdated:
-        from polygenius_lib.pipeline.scheduling import execute
+        from polygenius_lib.pipeline.scheduling import Schedule
 
-        failures = execute(workspace, outdated, jobs, book, scheduler, progress)
+        schedule = Schedule(workspace, jobs, progress)
+        schedule.execute(outdated, book, scheduler)
+        failures = schedule.failures
         workspace.forget_outdated_people()
     finished = [trait.name for trait in chosen if trait.name not in failures]
     if not book or all(trait.problem() for trait in everyone):

@@ -1,87 +1,111 @@
 """Share the CPUs, or a Dask cluster, among the traits and lessons that must be executed."""
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
 
 from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.pipeline import lessons
 from polygenius_lib.pipeline.fingerprints import library_key
-from polygenius_lib.pipeline.progress import Progress
+from polygenius_lib.pipeline.progress import Progress, Work
 from polygenius_lib.pipeline.traits import Plan, given_cpus, prepare_traits, run_trait
 from polygenius_lib.pipeline.workspace import Workspace
 
 POLL_SECONDS = 0.25
 CONNECT_SECONDS = 10
-CELLS_AT_ONCE = 5e8  # people times scores, over the traits that run side by side: 4 GB of scores
+CELLS_AT_ONCE = 500_000_000  # people times scores of the traits that run side by side: 4 GB
+# Rough efforts, beside 1 for a page of a small study. They serve only to tell the time left.
+LESSON_EFFORT, PERSON_EFFORT, TUNING_EFFORT = 3, 4e-6, 4e-8
 
 
-def execute(
-    workspace: Workspace,
-    names: list[str],
-    jobs: int | None,
-    with_lessons: bool,
-    scheduler: str | None,
-    progress: Progress,
-) -> dict[str, PolyGeniusError]:
-    """Check all these traits, then run those that pass. Gives the error of each other."""
-    failures = {}
+class Schedule:
+    """Checks all the traits that it is given, then runs those that pass.
 
-    def fail(name: str, error: PolyGeniusError) -> None:
-        failures[name] = error
-        progress.fail(f"{name} failed: {error}")
+    ``jobs`` is the number of CPUs: in all, or for each trait on a cluster.
+    """
 
-    with ExitStack() as stack:
-        cluster = stack.enter_context(_cluster(scheduler)) if scheduler else None
-        progress.begin(f"Reading the inputs of {len(names)} trait{'s' * (len(names) > 1)}")
+    def __init__(self, workspace: Workspace, jobs: int | None, progress: Progress) -> None:
+        self.workspace, self.jobs, self.progress = workspace, jobs, progress
+        self.plans: dict[str, Plan] = {}
+        self.failures: dict[str, PolyGeniusError] = {}
+
+    def execute(self, names: list[str], with_lessons: bool, scheduler: str | None) -> None:
+        with _cluster(scheduler) if scheduler else nullcontext() as cluster:
+            self._prepare(names, cluster)
+            if self.plans:
+                self._run(lessons.unexecuted() if with_lessons else [], cluster)
+
+    def _prepare(self, names: list[str], cluster: Executor | None) -> None:
+        self.progress.begin("Reading the inputs")
+        arguments = self.workspace, names, self.jobs
         if cluster:
-            prepared = cluster.submit(prepare_traits, workspace, names, jobs).result()
+            prepared = _result(cluster.submit(lambda: list(prepare_traits(*arguments))))
         else:
-            prepared = prepare_traits(workspace, names, jobs)
-        plans = {name: plan for name, plan in prepared.items() if isinstance(plan, Plan)}
-        for name, error in prepared.items():
-            if isinstance(error, PolyGeniusError):
-                fail(name, error)
-        if not plans:
-            return failures
+            os.environ["LOKY_MAX_CPU_COUNT"] = str(self.jobs or given_cpus())  # for the readers
+            prepared = prepare_traits(*arguments)
+        for name, plan in prepared:
+            if isinstance(plan, PolyGeniusError):
+                self._fail(name, plan)
+            else:
+                self.plans[name] = plan
+                self.progress.say(f"{name}: {plan.people:,} people, {plan.scores:,} scores")
 
-        cpus = jobs or given_cpus()
-        room = int(CELLS_AT_ONCE // max(plan.cells for plan in plans.values()))
-        at_once = 1 if cluster else max(1, min(cpus, room))
+    def _run(self, unexecuted: list[Path], cluster: Executor | None) -> None:
+        self.progress.begin("Executing the notebooks")
+        cpus = self.jobs or given_cpus()
+        largest = max(plan.people * plan.scores for plan in self.plans.values())
+        at_once = 1 if cluster else max(1, min(cpus, CELLS_AT_ONCE // largest))
+        shares = share_cpus(cpus, at_once, len(self.plans))
+        total = self._work_left(self.plans, unexecuted, shares[0])
         local = ThreadPoolExecutor(at_once)
-        stack.callback(local.shutdown, wait=False, cancel_futures=True)
+        try:
+            # Lessons start first, and whoever runs out of traits then helps with the rest of them.
+            # One that fails is tried again, and named, when the book is built.
+            teaching = [local.submit(lessons.execute_pages, wait=False)] if unexecuted else []
+            running = {
+                (cluster or local).submit(
+                    run_trait, self.workspace, name, self.jobs if cluster else threads
+                ): name
+                for name, threads in zip(self.plans, shares, strict=True)
+            }
+            teaching += [local.submit(lessons.execute_pages, wait=False) for _ in teaching]
+            pending = {*running, *teaching}
+            while pending:
+                done, pending = wait(pending, POLL_SECONDS)
+                for future in done & running.keys():
+                    self._finish(running.pop(future), future)
+                left = self._work_left(running.values(), unexecuted, shares[0])
+                self.progress.update(left, total)
+        finally:
+            local.shutdown(wait=False, cancel_futures=True)
 
-        progress.begin("Executing the notebooks")
-        unread = lessons.unexecuted() if with_lessons else []
-        # Lessons start first, and whoever runs out of traits then helps with the rest of them.
-        teaching = [local.submit(lessons.execute_pages, wait=False)] if unread else []
-        running = {
-            (cluster or local).submit(
-                run_trait, workspace, name, jobs if cluster else threads
-            ): name
-            for name, threads in zip(plans, share_cpus(cpus, at_once, len(plans)), strict=True)
-        }
-        teaching += [local.submit(lessons.execute_pages, wait=False) for _ in teaching]
+    def _work_left(self, names: Iterable[str], lesson_files: list[Path], threads: int) -> Work:
+        pages = sum(not path.exists() for path in lesson_files)
+        effort = float(pages * LESSON_EFFORT)
+        for trait in map(self.workspace.trait, names):
+            notebooks, people, scores = self.plans[trait.name]
+            notebooks -= trait.notebooks_executed()
+            pages += notebooks
+            effort += notebooks * (1 + people * PERSON_EFFORT)
+            if not any(trait.cache.glob("tune-*")):
+                splits = trait.settings.tuning.folds * trait.settings.tuning.repeats
+                effort += people * scores * splits * TUNING_EFFORT / threads
+        return Work(pages, effort)
 
-        def pages_done() -> int:
-            return sum(path.exists() for path in unread) + sum(
-                workspace.trait(name).notebooks_executed()
-                if not future.done()
-                else plans[name].notebooks
-                for future, name in running.items()
-            )
+    def _finish(self, name: str, future: Future[None]) -> None:
+        try:
+            _result(future)
+        except PolyGeniusError as error:
+            self._fail(name, error)
+        else:
+            self.progress.say(f"{name}: done")
 
-        total = len(unread) + sum(plan.notebooks for plan in plans.values())
-        for future in _as_completed(
-            [*running, *teaching], lambda: progress.update(pages_done(), total)
-        ):
-            if future in running:  # a lesson that failed is tried again, and named, by the book
-                try:
-                    _result(future)
-                    progress.say(f"{running[future]}: done")
-                except PolyGeniusError as error:
-                    fail(running[future], error)
-    return failures
+    def _fail(self, name: str, error: PolyGeniusError) -> None:
+        self.failures[name] = error
+        self.progress.fail(f"{name} failed: {error}")
 
 
 def share_cpus(cpus: int, at_once: int, traits: int) -> list[int]:
@@ -93,21 +117,16 @@ def share_cpus(cpus: int, at_once: int, traits: int) -> list[int]:
     return [cpus // min(at_once, traits - place + place % at_once) for place in range(traits)]
 
 
-def _as_completed(futures: list[Future[None]], tick: Callable[[], None]) -> Iterator[Future[None]]:
-    pending = set(futures)
-    while pending:
-        done, pending = wait(pending, POLL_SECONDS)
-        yield from done
-        tick()
-
-
-def _result(future: Future[None]) -> None:
-    error = future.exception()
-    if type(error).__name__ == "KilledWorker":  # Dask is optional, so its class is not imported
+def _result(future: Future[Any]) -> Any:
+    # Dask is optional, so the classes of its errors are not imported.
+    fault = "CancelledError" if future.cancelled() else type(future.exception()).__name__
+    if fault == "KilledWorker":
         raise PolyGeniusError(
-            "Every worker that took it died, most often for want of memory. Give them more."
+            "Every worker that took the task died, most often for want of memory. Give them more."
         )
-    future.result()
+    if fault.endswith("CancelledError"):
+        raise PolyGeniusError("The Dask cluster has gone. Run again to resume.")
+    return future.result()
 
 
 @contextmanager

@@ -30,7 +30,8 @@ class Plan(NamedTuple):
     """What running a trait will take."""
 
     notebooks: int
-    cells: int  # people times scores
+    people: int
+    scores: int
 
 
 def given_cpus() -> int:
@@ -41,11 +42,10 @@ def given_cpus() -> int:
 
 def prepare_traits(
     workspace: Workspace, names: Sequence[str], threads: int | None
-) -> dict[str, Plan | PolyGeniusError]:
+) -> Iterator[tuple[str, Plan | PolyGeniusError]]:
     """Read and check the inputs of these traits, each shared file once, and fit nothing."""
     pyarrow.set_cpu_count(threads or given_cpus())
     reader = inputs.Reader()
-    plans: dict[str, Plan | PolyGeniusError] = {}
     for trait in map(workspace.trait, names):
         try:
             with trait.lock(), _recording_failure(trait):
@@ -53,13 +53,12 @@ def prepare_traits(
                 notebooks = pages.trait_notebooks(trait.settings, cohort.kind)
                 trait.notebooks.require_room(notebooks)
                 trait.results.require_room([RECORD])
-                cells = cohort.tuning.scores.size + cohort.held_out.scores.size
-                plans[trait.name] = Plan(len(notebooks), cells)
+            people = len(cohort.tuning) + len(cohort.held_out)
+            yield trait.name, Plan(len(notebooks), people, cohort.tuning.scores.shape[1])
         except PolyGeniusError as error:
-            plans[trait.name] = PolyGeniusError(*error.args)  # without the frames and their data
+            yield trait.name, PolyGeniusError(*error.args)  # without the frames and their data
     del reader
     pyarrow.default_memory_pool().release_unused()
-    return plans
 
 
 def run_trait(workspace: Workspace, name: str, threads: int | None) -> None:

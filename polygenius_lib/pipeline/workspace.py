@@ -77,7 +77,8 @@ class Workspace:
         known = read_json(memo)
         if known.get("stamp") == stamp:
             return known["checksum"]
-        settled = time.time() - max(status.st_ctime, status.st_mtime) > SETTLED_SECONDS
+        ages = (abs(time.time() - moment) for moment in (status.st_ctime, status.st_mtime))
+        settled = min(ages) > SETTLED_SECONDS
         checksum = file_digest(path)
         if settled and self.working.is_dir():
             write_json(memo, {"stamp": stamp, "checksum": checksum})
