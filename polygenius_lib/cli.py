@@ -95,7 +95,7 @@ def check(study: StudyFile, traits: Traits = None, changes: Changes = None) -> N
         from polygenius_lib.inputs import check_study
 
         report = check_study(settings, traits or None)
-    Console().print(report)
+    Console().print(report, crop=False)
     raise typer.Exit(0 if report.ok else 1)
 
 

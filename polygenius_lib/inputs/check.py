@@ -1,13 +1,16 @@
 """What ``polygenius check`` says: how each file was read, who is in, and every problem."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import pandas as pd
-from rich.console import Console, ConsoleOptions, RenderableType
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.control import strip_control_codes
 from rich.padding import Padding
+from rich.segment import Segment
 from rich.table import Table
 from rich.text import Text
 
@@ -46,7 +49,7 @@ class Report:
     def ok(self) -> bool:
         return not self.problems
 
-    def __rich_console__(self, _: Console, __: ConsoleOptions) -> Iterator[RenderableType]:
+    def __rich_console__(self, _: Console, __: ConsoleOptions) -> RenderResult:
         if self.files:
             yield Text("Files", style="bold")
         for (path, _role), use in self.files.items():
@@ -63,7 +66,9 @@ class Report:
         count = len(self.problems)
         yield Text(f"\n{count} problem{'s' * (count > 1)}", style="bold red")
         for number, (traits, error) in enumerate(self.problems, 1):
-            yield Text(f"  {number}. ({_some(traits)}) {error}")
+            message = str(error).replace(f"{self.folder}{os.sep}", "")
+            # Left for the terminal to wrap, so that a path can be copied whole.
+            yield Segment(f"  {number}. ({_some(traits)}) {strip_control_codes(message)}\n")
 
 
 def check_study(
@@ -71,7 +76,8 @@ def check_study(
 ) -> Report:
     """Read everything that the traits need, fit nothing, and collect all of the problems.
 
-    A problem that several traits share is listed once. Print the report with Rich.
+    A problem that several traits share is listed once. Show the report with Rich's
+    ``console.print(report, crop=False)``.
     """
     report, reader = Report(settings.path.parent), reader or Reader()
     for trait in [settings.trait(name) for name in traits or settings.traits]:

@@ -59,7 +59,7 @@ def _records(
             "`follow_up`. Add it.",
             "bad settings",
         )
-    codes = CodeList(source.match)
+    codes = CodeList(source.match, source.match_case)
     name = source.name or str(source.code or source.codes).removeprefix("diag_")
     for table in people.files.tables(source, ROLE) if source.file else [None]:
         if source.code and table:

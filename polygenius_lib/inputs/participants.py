@@ -270,7 +270,8 @@ def _named_in(trait: TraitSettings) -> list[str]:
 
 def open_participants(trait: TraitSettings, files: Files) -> Participants | None:
     """The participants, or None if one of their files has a problem, which ``files`` then holds."""
-    tables, before = {}, len(files.problems)
+    tables: dict[Table, list[str]] = {}
+    before = len(files.problems)
     for how in trait.participants:
         for path in expand(how.file):
             with files.carrying_on():

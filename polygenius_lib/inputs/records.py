@@ -33,19 +33,24 @@ class Records(NamedTuple):
 class CodeList:
     """Prefixes of codes, which remembers those that no record has had."""
 
-    def __init__(self, prefixes: list[str]) -> None:
-        self._unseen = {prefix: re.sub(r"[.*]", "", prefix).strip().upper() for prefix in prefixes}
+    def __init__(self, prefixes: list[str], match_case: bool | None) -> None:
+        self._unseen = {prefix: re.sub(r"[.*]", "", prefix).strip() for prefix in prefixes}
         self._pattern = "^(" + "|".join(map(_literal, self._unseen.values())) + ")"
+        self._match_case = match_case
 
     def rows(self, codes: Column) -> np.ndarray:
         """The rows whose code starts with one of the prefixes."""
-        text = pc.utf8_upper(pc.replace_substring(codes.distinct, ".", ""))
-        fits = matches(text, self._pattern)
-        found = text.filter(fits).to_pylist()
+        text = pc.replace_substring(codes.distinct, ".", "")
+        exact = matches(text, self._pattern)
+        fits = exact if self._match_case else matches(text, f"(?i){self._pattern}")
+        if self._match_case is None and exact.any():
+            problem = "matches only if case is ignored. Add `match_case: true` or `false`."
+            codes.refuse(fits & ~exact, problem, "unclear labels")
+        found = pc.utf8_upper(text.filter(fits)).to_pylist()
         self._unseen = {
             given: prefix
             for given, prefix in self._unseen.items()
-            if not any(code.startswith(prefix) for code in found)
+            if not any(code.startswith(prefix.upper()) for code in found)
         }
         return np.flatnonzero(codes.spread(fits, False))
 

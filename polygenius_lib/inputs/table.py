@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 
 import numpy as np
@@ -246,8 +247,8 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 def _no_file(path: Path) -> PolyGeniusError:
-    beside = [each.name for each in path.parent.glob("*")]
-    hint = suggest(path.name, beside) if beside else "Paths are relative to the study file."
+    near = get_close_matches(path.name, [each.name for each in path.parent.glob("*")], n=1)
+    hint = suggest(path.name, near) if near else "Check the path, from the study file's folder."
     if path.is_dir():
         hint = f"It is a folder; for the files in it, write {path.name}/*."
     return PolyGeniusError(f"There is no file {path}. {hint}", "missing file")

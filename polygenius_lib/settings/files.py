@@ -66,7 +66,10 @@ class Source(Reading):
     codes: str | None = None
     """For paired columns: a glob of the code columns."""
     match: Several[str] = []
-    """The codes that count, each a prefix. Dots and letter case are ignored."""
+    """The codes that count, each a prefix. Dots are ignored."""
+    match_case: bool | None = None
+    """Whether letter case tells codes apart, as in Read codes. Without it, case is ignored, and
+    records that match in two cases are an error."""
     date: Several[str] = []
     """In a long table: the date column, or several of which the first that is filled counts. With
     `dates`, the default is `[opdate, epistart, admidate]`, as far as they exist."""

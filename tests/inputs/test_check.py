@@ -8,7 +8,7 @@ from polygenius_lib.settings import load_settings
 def printed(report):
     console = Console(width=300, record=True)
     with console.capture() as capture:
-        console.print(report)
+        console.print(report, crop=False)
     return " ".join(capture.get().split())
 
 

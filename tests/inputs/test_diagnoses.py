@@ -234,3 +234,13 @@ def test_the_published_layout_gives_the_same_results_as_clean_tables(folder, cle
         for each in (cohort, clean)
     )
     pd.testing.assert_frame_equal(ours.split_metrics, theirs.split_metrics, check_exact=True)
+
+
+def test_codes_that_differ_only_in_case_are_asked_about(folder):
+    cases = folder.diagnoses[["eid", "icd10"]].dropna().assign(code="C10E.")
+    others = folder.people[["eid"]].assign(icd10=pd.Timestamp("2000-01-01"), code="C10e.")
+    file = folder.write("r.tsv", pd.concat([others, cases]))
+    source = {"file": file, "code": "code", "date": "icd10", "match": "C10E"}
+    assert "line 2: 'C10e.' in the column 'code' matches only" in folder.error(diagnoses=source)
+    assert_same(folder.load(diagnoses=source | {"match_case": True}), only(folder, "icd10"))
+    assert "prevalent case: 240" in folder.error(diagnoses=source | {"match_case": False})
