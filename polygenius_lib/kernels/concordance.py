@@ -17,13 +17,19 @@ _BELOW_OR_TIED = _BELOW + np.eye(_FAN) / 2
 
 
 @kernel
+def _fan(tree: np.ndarray) -> np.uint64:
+    """``_FAN``, in disguise: the compiler unrolls a loop of known length and never vectorises it."""
+    return np.uint64(min(_FAN, tree.shape[1]))
+
+
+@kernel
 def _mark_below(tree: np.ndarray, place: np.uint32, weight: float) -> None:
     """Credit ``weight`` to every place under this one, and half of it to this one."""
     leaf, branch = np.uint64(place), place >> _ONE_UP
     leaf_digit, branch_digit = leaf % np.uint64(_FAN), branch % np.uint64(_FAN)
-    for k in range(np.uint64(_FAN)):
+    for k in range(_fan(tree)):
         tree[0, leaf - leaf_digit + k] += weight * _BELOW_OR_TIED[leaf_digit, k]
-    for k in range(np.uint64(_FAN)):
+    for k in range(_fan(tree)):
         tree[1, branch - branch_digit + k] += weight * _BELOW[branch_digit, k]
     for k in range(place >> _TWO_UP):
         tree[2, k] += weight
@@ -48,7 +54,7 @@ def _sum_below(tree: np.ndarray, place: np.uint32) -> float:
     leaf, branch = np.uint64(place), place >> _ONE_UP
     leaf_digit, branch_digit = leaf % np.uint64(_FAN), branch % np.uint64(_FAN)
     total = 0.0
-    for k in range(np.uint64(_FAN)):
+    for k in range(_fan(tree)):
         total += tree[0, leaf - leaf_digit + k] * _BELOW_OR_TIED[leaf_digit, k]
         total += tree[1, branch - branch_digit + k] * _BELOW[branch_digit, k]
     for k in range(place >> _TWO_UP):
@@ -59,7 +65,7 @@ def _sum_below(tree: np.ndarray, place: np.uint32) -> float:
 @kernel
 def concordant_weights(places: np.ndarray, size: int, sets: RiskSets, weights: np.ndarray) -> None:
     """Fill ``weights`` with each person's concordant pairs, as the case or as the other."""
-    first, diagnosed, uncensored, deaths_before, dead, dead_weight = sets
+    first, diagnosed, uncensored, _, _, _, dead, dead_from, dead_weight = sets
     shape = (3, size + _FAN)
 
     cases_tree, others_tree, death = np.zeros(shape), np.zeros(shape), 0
@@ -67,7 +73,7 @@ def concordant_weights(places: np.ndarray, size: int, sets: RiskSets, weights: n
         weights[j] = 0.0
     for k in range(len(diagnosed)):
         start, others = np.uint64(first[k]), np.uint64(first[k] + diagnosed[k])
-        while death < deaths_before[k]:
+        while death < len(dead) and dead_from[death] <= k:
             _drop(others_tree, places[dead[death]], dead_weight[death])
             death += 1
         for i in range(start, others):
@@ -88,5 +94,6 @@ def concordant_weights(places: np.ndarray, size: int, sets: RiskSets, weights: n
         for i in range(start, others):
             _drop(others_tree, places[i], 1.0)
             _mark_below(cases_tree, places[i], uncensored[k])
-        for death in range(deaths_before[k - 1] if k else 0, deaths_before[k]):
+        while death > 0 and dead_from[death - 1] == k:
+            death -= 1
             weights[dead[death]] += dead_weight[death] * _read(cases_tree, places[dead[death]])

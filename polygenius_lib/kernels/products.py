@@ -10,7 +10,7 @@ import numpy as np
 from polygenius_lib.kernels.exponential import exponentiate
 from polygenius_lib.kernels.options import exact_kernel, kernel
 
-BLOCK = 1024
+BLOCK = 2048
 
 
 @exact_kernel

@@ -1,6 +1,7 @@
 """The three likelihoods behind one interface, so that one solver serves them all."""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,11 +11,19 @@ from polygenius_lib.stats.response import Response
 from polygenius_lib.stats.survival import risk_sets, times_of
 
 
+class Slopes(NamedTuple):
+    """Each model's gradient, and the by-product of Fine-Gray's: its baseline hazard's steps."""
+
+    gradients: np.ndarray
+    steps: np.ndarray
+
+
 class Likelihood(ABC):
     """A log-likelihood, as a function of each person's linear predictor: their risk."""
 
     name: str
     intercept: float | None  # where a fit starts; None if the model has none
+    event_times = np.empty(0)  # at which a baseline hazard steps
     unit = 1.0  # the size of a coefficient that counts as large
 
     @abstractmethod
@@ -31,12 +40,15 @@ class Likelihood(ABC):
     def information(self, design: np.ndarray, score: np.ndarray, risk: np.ndarray) -> np.ndarray:
         return matrices.gram(design, score, self.weights(risk))
 
-    def gradients(
-        self, design: np.ndarray, scores: np.ndarray, coefficients: np.ndarray
-    ) -> np.ndarray:
+    def gradients(self, design: np.ndarray, scores: np.ndarray, coefficients: np.ndarray) -> Slopes:
         """The gradient of each score's model."""
         risks = matrices.predict(design, scores, coefficients)
-        return matrices.project(design, scores, self.residuals(risks))
+        return Slopes(matrices.project(design, scores, self.residuals(risks)), risks[:, :0])
+
+    def hazards(self, steps: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """Each model's cumulative hazard at ``times``, for someone whose risk is 0."""
+        passed = np.searchsorted(self.event_times, times, side="right")
+        return np.take(np.pad(steps.cumsum(axis=1), ((0, 0), (1, 0))), passed, axis=1)
 
 
 class Logistic(Likelihood):
@@ -60,12 +72,10 @@ class Logistic(Likelihood):
         size = np.abs(self.residuals(risk))
         return size * (1 - size)
 
-    def gradients(
-        self, design: np.ndarray, scores: np.ndarray, coefficients: np.ndarray
-    ) -> np.ndarray:
+    def gradients(self, design: np.ndarray, scores: np.ndarray, coefficients: np.ndarray) -> Slopes:
         totals = np.zeros(coefficients.shape)
         logistic.gradients(design, scores, coefficients, self._case, totals)
-        return totals
+        return Slopes(totals, totals[:, :0])
 
 
 class FineGray(Likelihood):
@@ -77,7 +87,7 @@ class FineGray(Likelihood):
     def __init__(self, ordered: Response) -> None:
         self._sets = risk_sets(ordered)
         self._cases = np.flatnonzero(ordered.case)
-        self._case_times = times_of(ordered)[self._cases]
+        self.event_times = times_of(ordered)[self._sets.first[:-1]]
 
     def _sums(self, values: np.ndarray) -> np.ndarray:
         sums = np.empty(len(self._cases))
@@ -89,7 +99,7 @@ class FineGray(Likelihood):
 
     def residuals(self, risk: np.ndarray) -> np.ndarray:
         work = np.exp(risk)
-        fine_gray.to_residuals(work, self._sets)
+        fine_gray.to_residuals(work, self._sets, np.empty(len(self.event_times)))
         return work
 
     def weights(self, risk: np.ndarray) -> np.ndarray:
@@ -103,21 +113,12 @@ class FineGray(Likelihood):
         means = sums / sums[0]
         return super().information(design, score, risk) - means @ means.T
 
-    def gradients(
-        self, design: np.ndarray, scores: np.ndarray, coefficients: np.ndarray
-    ) -> np.ndarray:
+    def gradients(self, design: np.ndarray, scores: np.ndarray, coefficients: np.ndarray) -> Slopes:
         work = matrices.predict(design, scores, coefficients, exp=True)
-        for ratio in work:
-            fine_gray.to_residuals(ratio, self._sets)
-        return matrices.project(design, scores, work)
-
-    def baseline_hazards(
-        self, design: np.ndarray, scores: np.ndarray, coefficients: np.ndarray, times: np.ndarray
-    ) -> np.ndarray:
-        """In each score's model, the cumulative hazard at ``times`` of someone whose risk is 0."""
-        ratios = matrices.predict(design, scores, coefficients, exp=True)
-        hazards = np.cumsum([np.append(0, 1 / self._sums(ratio)) for ratio in ratios], axis=1)
-        return np.take(hazards, np.searchsorted(self._case_times, times, side="right"), axis=1)
+        steps = np.empty((len(scores), len(self.event_times)))
+        for ratio, own_steps in zip(work, steps, strict=True):
+            fine_gray.to_residuals(ratio, self._sets, own_steps)
+        return Slopes(matrices.project(design, scores, work), steps)
 
 
 class Linear(Likelihood):

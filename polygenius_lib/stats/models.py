@@ -11,7 +11,7 @@ import numpy as np
 from polygenius_lib.stats import matrices
 from polygenius_lib.stats.likelihoods import FineGray, Linear, likelihood_of
 from polygenius_lib.stats.response import Response
-from polygenius_lib.stats.solver import COLLINEAR, FAILURES, Problem, Solution, solve_each
+from polygenius_lib.stats.solver import FAILURES, Problem, Solution, solve_each
 from polygenius_lib.stats.survival import time_order
 
 BATCH = 10  # scores that share each pass through the design
@@ -66,7 +66,8 @@ def baseline_hazard(response: Response, risk: np.ndarray, times: np.ndarray) -> 
     """The Fine-Gray cumulative hazard at ``times`` for a risk of 0, with Efron's increments."""
     order = time_order(response)
     as_its_own_score = np.empty((0, len(risk))), risk[order][None], np.array([[0.0, 1.0]])
-    return FineGray(response[order]).baseline_hazards(*as_its_own_score, times)[0]
+    likelihood = FineGray(response[order])
+    return likelihood.hazards(likelihood.gradients(*as_its_own_score).steps, times)[0]
 
 
 def _problem(response: Response, design: np.ndarray) -> tuple[Problem, np.ndarray]:
@@ -78,10 +79,6 @@ def _problem(response: Response, design: np.ndarray) -> tuple[Problem, np.ndarra
 def named_fit(problem: Problem, solution: Solution, score: np.ndarray | None) -> Fit:
     terms = slice(1, -1 if score is None else None)
     free = problem.free if score is None else problem.free_with_score
-    information = solution.information[np.ix_(free, free)] * problem.likelihood.unit**2
-    # A term may vary only among people who were censored before the first diagnosis.
-    if not solution.failure and (np.linalg.eigvalsh(information) < 1e-12).any():
-        solution = problem.failed(COLLINEAR)
     coefficients = solution.coefficients[terms]
     if solution.failure:
         unknown = solution.information[terms, terms]

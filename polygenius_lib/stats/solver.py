@@ -38,6 +38,14 @@ class Solution(NamedTuple):
     failure: str | None = None
 
 
+class Fits(NamedTuple):
+    """Several models' coefficients and baseline hazard steps, NaN for each that has a failure."""
+
+    coefficients: np.ndarray
+    steps: np.ndarray
+    failures: list[str | None]
+
+
 def quasi_newton(
     gradients: Callable[[np.ndarray, np.ndarray], np.ndarray],
     starts: np.ndarray,
@@ -107,9 +115,9 @@ class Problem:
         """The model with no score. ``near`` is its fit to people of whom these are a ``share``."""
         if near is not None and near.failure is None:
             start, information = near.coefficients[None], share * near.information[None]
-            [answer] = self._refine(self._no_score, start, information, self.free)
+            [answer] = self._refine(self._no_score, start, information, self.free).coefficients
             if not np.isnan(answer[0]):
-                return self.with_information(self._no_score[0], answer)
+                return self.solved(self._no_score[0], answer, self.free)
         return self._newton(self._no_score[0], self.free)
 
     def regress(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -163,16 +171,26 @@ class Problem:
         informations: np.ndarray,
         usable: np.ndarray,
         base: Solution,
-    ) -> tuple[np.ndarray, list[str | None]]:
-        """Each score's coefficients (NaN if its fit fails), and why it failed."""
-        if base.failure == SEPARATED:  # then so is every model that contains it
-            return np.full(starts.shape, np.nan), [SEPARATED] * len(scores)
-        starts = np.where(usable[:, None], starts, np.nan)
-        answers = self._refine(scores, starts, informations, self.free_with_score)
-        failures: list[str | None] = [None if each else COLLINEAR for each in usable]
-        for m in np.flatnonzero(usable & np.isnan(answers[:, 0])):
-            answers[m], _, failures[m] = self._newton(scores[m], self.free_with_score)
-        return answers, failures
+    ) -> Fits:
+        """Fit each ``usable`` score's model, from these starts and rough informations."""
+        hopeless = base.failure == SEPARATED  # then so is every model that contains it
+        starts = np.where(usable[:, None] & (not hopeless), starts, np.nan)
+        fits = self._refine(scores, starts, informations, self.free_with_score)
+        for m in np.flatnonzero(np.isnan(fits.coefficients[:, 0])):
+            if hopeless or not usable[m]:
+                solution = self.failed(SEPARATED if hopeless else COLLINEAR)
+            else:
+                solution = self._newton(scores[m], self.free_with_score)
+            found = self.as_fits(scores[m : m + 1], solution.coefficients, solution.failure)
+            [fits.coefficients[m]], [fits.steps[m]], [fits.failures[m]] = found
+        return fits
+
+    def as_fits(self, score: np.ndarray, coefficients: np.ndarray, failure: str | None) -> Fits:
+        """One model that was fitted elsewhere, as a batch of one."""
+        steps = np.full((1, len(self.likelihood.event_times)), np.nan)
+        if steps.size and not failure:
+            steps = self.likelihood.gradients(self.design, score, coefficients[None]).steps
+        return Fits(coefficients[None], steps, [failure])
 
     def risk(self, score: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
         return matrices.predict(self.design, score[None], coefficients[None])[0]
@@ -181,22 +199,34 @@ class Problem:
         risk = self.risk(score, coefficients)
         return Solution(coefficients, self.likelihood.information(self.design, score, risk))
 
+    def solved(self, score: np.ndarray, coefficients: np.ndarray, free: np.ndarray) -> Solution:
+        solution = self.with_information(score, coefficients)
+        # A term that varies only among people censored before the first diagnosis has a zero
+        # gradient, on which quasi-Newton settles at once.
+        sizes = np.linalg.eigvalsh(solution.information[np.ix_(free, free)])
+        return (
+            self.failed(COLLINEAR) if (sizes * self.likelihood.unit**2 < 1e-12).any() else solution
+        )
+
     def failed(self, failure: str) -> Solution:
         terms = len(self.free)
         return Solution(np.full(terms, np.nan), np.full((terms, terms), np.nan), failure)
 
     def _refine(
         self, scores: np.ndarray, starts: np.ndarray, informations: np.ndarray, free: np.ndarray
-    ) -> np.ndarray:
+    ) -> Fits:
         answers = np.full(starts.shape, np.nan)
+        steps = np.full((len(scores), len(self.likelihood.event_times)), np.nan)
         ready = np.flatnonzero(np.isfinite(starts.sum(axis=1) + informations.sum(axis=(1, 2))))
         block = informations[np.ix_(ready, free, free)]
         ready = ready[(np.linalg.eigvalsh(block) > 0).all(axis=1)]
 
         def gradients(models: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-            if len(models) == len(scores):
-                return self.likelihood.gradients(self.design, scores, coefficients)
-            return self.likelihood.gradients(self.design, scores[ready[models]], coefficients)
+            rows = ready[models]
+            moving = scores if len(rows) == len(scores) else scores[rows]
+            # The last of these is within 1e-7 of the answer, which spares a pass for the hazard.
+            slopes, steps[rows] = self.likelihood.gradients(self.design, moving, coefficients)
+            return slopes
 
         answers[ready] = quasi_newton(
             gradients,
@@ -204,7 +234,7 @@ class Problem:
             matrices.inverse_on(informations[ready], free),
             TOLERANCE * self.likelihood.unit,
         )
-        return answers
+        return Fits(answers, steps, [None] * len(scores))
 
     def _newton(self, score: np.ndarray, free: np.ndarray) -> Solution:
         likelihood, block = self.likelihood, np.ix_(free, free)
@@ -220,7 +250,7 @@ class Problem:
 
         value = likelihood.value(self.risk(score, at))
         for _ in range(_NEWTON_STEPS):
-            gradient = likelihood.gradients(self.design, score[None], at[None])[0]
+            gradient = likelihood.gradients(self.design, score[None], at[None]).gradients[0]
             step = matrices.inverse_on(solution.information, free) @ gradient
             # Nearly collinear terms jitter for ever, but the risks that they give do settle.
             if np.sqrt(np.mean(self.risk(score, step) ** 2)) < TOLERANCE * likelihood.unit:
@@ -246,8 +276,9 @@ def solve_each(problem: Problem, base: Solution, scores: np.ndarray) -> list[Sol
     """Each score's model with its exact information, starting from the base model."""
     slopes, left = problem.regress(scores)
     starts, informations = problem.starts_from_base(base, slopes, left)
-    answers, failures = problem.fit_scores(scores, starts, informations, ~np.isnan(left), base)
+    answers, _, failures = problem.fit_scores(scores, starts, informations, ~np.isnan(left), base)
+    free = problem.free_with_score
     return [
-        problem.failed(failure) if failure else problem.with_information(score, answer)
+        problem.failed(failure) if failure else problem.solved(score, answer, free)
         for score, answer, failure in zip(scores, answers, failures, strict=True)
     ]

@@ -60,13 +60,20 @@ def censoring_before(response: Response, times: np.ndarray | None = None) -> np.
 def risk_sets(ordered: Response) -> RiskSets:
     """The Fine-Gray risk sets of people who are in :func:`time_order`."""
     cases, dead = np.flatnonzero(ordered.case), np.flatnonzero(ordered.values == COMPETING)
-    _, starts, diagnosed = np.unique(
-        times_of(ordered)[cases], return_index=True, return_counts=True
+    _, starts, case_time, diagnosed = np.unique(
+        times_of(ordered)[cases], return_index=True, return_inverse=True, return_counts=True
     )
-    first, uncensored = np.append(cases[starts], len(ordered)), _uncensored(ordered)
-    deaths_before = np.searchsorted(dead, first)
+    first, uncensored = cases[starts], _uncensored(ordered)
     return RiskSets(
-        first, diagnosed, uncensored[first[:-1]], deaths_before, dead, 1 / uncensored[dead]
+        first=np.append(first, len(ordered)),
+        diagnosed=diagnosed,
+        uncensored=uncensored[first],
+        cases=cases.astype(np.uint32),
+        case_time=case_time.astype(np.uint32),
+        tie_share=(cases - first[case_time]) / diagnosed[case_time],
+        dead=dead.astype(np.uint32),
+        dead_from=np.searchsorted(first, dead).astype(np.uint32),
+        dead_weight=1 / uncensored[dead],
     )
 
 

@@ -16,7 +16,7 @@ from polygenius_lib.stats.models import BATCH
 from polygenius_lib.stats.names import GROUPS, METRICS_OF_MODEL
 from polygenius_lib.stats.response import Response
 from polygenius_lib.stats.ridge import Blender
-from polygenius_lib.stats.solver import Problem, Solution, solve_each
+from polygenius_lib.stats.solver import Fits, Problem, Solution, solve_each
 from polygenius_lib.stats.threads import map_in_threads
 from polygenius_lib.tuning.judge import Judge, profile_points, profile_risks
 from polygenius_lib.tuning.prepared import Prepared
@@ -109,8 +109,7 @@ class _Fitted(NamedTuple):
 
     first_model: int
     problem: Problem
-    coefficients: np.ndarray
-    failures: list[str | None]
+    fits: Fits
     train_scores: np.ndarray
     test_scores: np.ndarray
 
@@ -144,7 +143,9 @@ class _Split:
         bases = []
         for problem, whole in zip(self.problems, self.starts.bases, strict=True):
             bases.append(base := problem.fit_base(whole, share))
-            yield _Fitted(0, problem, base.coefficients[None], [base.failure], *zeros)
+            yield _Fitted(
+                0, problem, problem.as_fits(zeros[0], base.coefficients, base.failure), *zeros
+            )
 
         for batch, solutions in zip(self.starts.batches, self.starts.solutions, strict=True):
             train, test = self._divide(self.data.scores[batch])
@@ -152,36 +153,31 @@ class _Split:
             for k, (problem, base) in enumerate(zip(self.problems, bases, strict=True)):
                 near = _carried_over(solutions[k], self.starts.bases[k], base, share)
                 fits = problem.fit_scores(train, *near, usable, base)
-                yield _Fitted(1 + batch.start, problem, *fits, train, test)
+                yield _Fitted(1 + batch.start, problem, fits, train, test)
 
         if blender := self.starts.blender:
             for problem, base in zip(self.problems, bases, strict=True):
                 weights, coefficients, failure = blender.fit(problem, base, self.train)
                 blends = self._divide(blender.combine(weights))
-                yield _Fitted(
-                    self.starts.models - 1, problem, coefficients[None], [failure], *blends
-                )
+                fits = problem.as_fits(blends[0], coefficients, failure)
+                yield _Fitted(self.starts.models - 1, problem, fits, *blends)
 
     def _divide(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return matrices.take(scores, self.train), matrices.take(scores, self.test)
 
     def _measure(self, fitted: _Fitted, into: _Measured) -> None:
-        problem, likelihood = fitted.problem, fitted.problem.likelihood
-        risks = matrices.predict(self.test_design, fitted.test_scores, fitted.coefficients)
+        likelihood, (coefficients, steps, failures) = fitted.problem.likelihood, fitted.fits
+        risks = matrices.predict(self.test_design, fitted.test_scores, coefficients)
         hazards: list[None] | np.ndarray = [None] * len(risks)
         if isinstance(likelihood, FineGray) and self.plan.times is not None:
-            hazards = likelihood.baseline_hazards(
-                problem.design, fitted.train_scores, fitted.coefficients, self.plan.times
-            )
-        for m, failure in enumerate(fitted.failures):
+            hazards = likelihood.hazards(steps, self.plan.times)
+        for m, failure in enumerate(failures):
             model, profiles = fitted.first_model + m, None
             if failure:
                 into.remarks.append((model, likelihood.name, failure))
                 continue
             if self.points is not None and hazards[m] is not None:
-                profiles = profile_risks(
-                    self.points, fitted.train_scores[m], fitted.coefficients[m]
-                )
+                profiles = profile_risks(self.points, fitted.train_scores[m], coefficients[m])
             verdict = self.judge.measure(likelihood.name, risks[m], hazards[m], profiles)
             for name, found in verdict.metrics.items():
                 into.values[model, self.starts.metrics.index(name)] = found.estimate, found.se

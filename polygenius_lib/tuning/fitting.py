@@ -68,8 +68,8 @@ def fit_model(
             terms = [*coefficients[1:-1].tolist(), *weights.tolist()]
             equations[problem.likelihood.name] = Equation(float(coefficients[0]), terms)
             if isinstance(problem.likelihood, FineGray):
-                model = data.design, values[None], coefficients[None]
-                [hazards] = problem.likelihood.baseline_hazards(*model, np.array(grid)).tolist()
+                steps = problem.as_fits(values[None], coefficients, None).steps
+                [hazards] = problem.likelihood.hazards(steps, np.array(grid)).tolist()
                 if uses_profiles(incidence):
                     points = profile_points(data.design, data.encoding.terms)
                     profiles = profile_risks(points, values, coefficients).tolist()
