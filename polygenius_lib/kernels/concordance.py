@@ -18,7 +18,7 @@ _BELOW_OR_TIED = _BELOW + np.eye(_FAN) / 2
 
 @kernel
 def _fan(tree: np.ndarray) -> np.uint64:
-    """``_FAN``, in disguise: the compiler unrolls a loop of known length and never vectorises it."""
+    """``_FAN`` in disguise: the compiler unrolls a loop of known length, and leaves it scalar."""
     return np.uint64(min(_FAN, tree.shape[1]))
 
 
