@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
+RESUME = "Earlier results are unharmed, and the same command resumes."
+
 StudyFile = Annotated[Path, typer.Argument(help="The study.yml that names your files and traits.")]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results and the book.")]
 Traits = Annotated[
@@ -163,10 +165,10 @@ def _reporting() -> Iterator[Progress]:
         raise typer.Exit(1) from None
     except OSError as error:
         where = f": {error.filename}" if error.filename else ""
-        progress.fail(f"Error: {error.strerror or error}{where}. Earlier results are unharmed.")
+        progress.fail(f"Error: {error.strerror or error}{where}. {RESUME}")
         _abandon(1)
     except KeyboardInterrupt:
-        progress.fail("Interrupted. Earlier results are unharmed, and the same command resumes.")
+        progress.fail(f"Interrupted. {RESUME}")
         _abandon(128 + signal.SIGINT)
 
 

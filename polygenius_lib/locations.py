@@ -8,6 +8,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 PACKAGE = Path(__file__).parent
+BUNDLED = "bundled"
 CACHE_VARIABLE = "POLYGENIUS_CACHE"
 
 
@@ -28,5 +29,5 @@ def cache_folder() -> Path:
 
 def sources_folder() -> Path:
     """The folder with ``notebooks/``, ``book/`` and ``_toc.yml``: in the wheel, or the checkout."""
-    bundled = PACKAGE / "bundled"
+    bundled = PACKAGE / BUNDLED
     return bundled if bundled.is_dir() else PACKAGE.parent

@@ -7,8 +7,7 @@ from contextlib import redirect_stderr
 from pathlib import Path
 
 from polygenius_lib.errors import PolyGeniusError
-from polygenius_lib.locations import sources_folder
-from polygenius_lib.pipeline.fingerprints import key_of, library_key, sources_key
+from polygenius_lib.pipeline.fingerprints import key_of, library_key, pages_key
 from polygenius_lib.pipeline.folders import scratch_folder
 from polygenius_lib.pipeline.progress import Progress
 from polygenius_lib.pipeline.workspace import Workspace
@@ -39,7 +38,7 @@ def _key(workspace: Workspace) -> str:
         (trait.name, trait.problem(), trait.results.files, trait.notebooks.files)
         for trait in map(workspace.trait, workspace.settings.traits)
     ]
-    sources = sources_key(sources_folder(), ["book/**/*", "notebooks/*.ipynb", "_*.yml"])
+    sources = pages_key("book/**/*", "notebooks/*.ipynb", "_*.yml")
     settings = workspace.settings
     return key_of(library_key(), sources, settings.title, settings.simulated, traits)
 

@@ -1,9 +1,11 @@
-"""The Sphinx extension that ``_config.yml`` names: offline mathematics, and the demo's book."""
+"""The Sphinx extension that ``_config.yml`` names: offline maths, safe titles, the demo."""
 
 import shutil
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
+
+from markupsafe import escape
 
 from polygenius_lib import __version__
 
@@ -13,6 +15,8 @@ MATHJAX = "tex-svg-full.js"  # needs no fonts or other files: 2 MB of the packag
 def setup(app: Any) -> dict[str, Any]:
     app.add_config_value("polygenius_staged", False, "env")
     app.connect("config-inited", _stage_the_demo, priority=1)
+    app.connect("html-page-context", _escape_titles, priority=900)
+    app.connect("html-collect-pages", _escape_search_titles)
     app.connect("build-finished", _copy_mathjax)
     app.config.mathjax_path = MATHJAX
     return {"version": __version__, "parallel_read_safe": True}
@@ -38,6 +42,19 @@ def _stage_the_demo(app: Any, config: Any) -> None:
         stage(workspace, scratch)
     app.srcdir = app.confdir = type(app.srcdir)(scratch / "source")
     config.external_toc_path = "_toc.yml"
+
+
+def _escape_titles(app: Any, page: str, template: str, context: Any, doctree: Any) -> None:
+    """The theme writes these into the page as they are, and users' names are among them."""
+    for name in context.keys() & {"pagetitle", "docstitle"}:
+        context[name] = escape(context[name])
+
+
+def _escape_search_titles(app: Any) -> list[Any]:
+    """Sphinx's search shows a heading that matches as HTML. Gives no further pages."""
+    for headings in getattr(app.builder.indexer, "_all_titles", {}).values():
+        headings[:] = [(text.replace("<", "&lt;"), anchor) for text, anchor in headings]
+    return []
 
 
 def _copy_mathjax(app: Any, error: Exception | None) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import sys
 from collections.abc import Iterable
 from functools import cache
@@ -9,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from polygenius_lib import __version__
-from polygenius_lib.locations import PACKAGE
+from polygenius_lib.locations import BUNDLED, PACKAGE, sources_folder
 
 # Those whose version could change a number or a page.
 LIBRARIES = (
@@ -33,17 +34,20 @@ def key_of(*parts: object) -> str:
     return digest(json.dumps(parts, default=str).encode())[:32]
 
 
-def sources_key(folder: Path, patterns: Iterable[str] = ("**/*",)) -> str:
-    """A key for the files in ``folder``, without hidden ones and what Python compiled."""
-    names = sorted({path.relative_to(folder) for each in patterns for path in folder.glob(each)})
-    return key_of(
-        [
-            (name.as_posix(), file_digest(folder / name))
-            for name in names
-            if (folder / name).is_file()
-            and not any(part.startswith((".", "__pycache__", "bundled")) for part in name.parts)
-        ]
-    )
+def visible_files(folder: Path, patterns: Iterable[str] = ("**/*",)) -> list[Path]:
+    """The names of the files under ``folder``, without hidden ones and what Python compiled."""
+    paths = {path for pattern in patterns for path in folder.glob(pattern) if path.is_file()}
+    names = sorted(path.relative_to(folder) for path in paths)
+    return [name for name in names if not re.search(r"(^|/)(\.|__pycache__/)", name.as_posix())]
+
+
+def files_key(folder: Path, names: Iterable[Path]) -> str:
+    return key_of([(name.as_posix(), file_digest(folder / name)) for name in names])
+
+
+def pages_key(*patterns: str) -> str:
+    """A key for these of the notebooks, the book's pages and its configuration."""
+    return files_key(sources_folder(), visible_files(sources_folder(), patterns))
 
 
 @cache
@@ -56,4 +60,5 @@ def versions() -> dict[str, str]:
 @cache
 def library_key() -> str:
     """A key for the library's source as this process found it, and for what it stands on."""
-    return key_of(sources_key(PACKAGE), versions())
+    code = [name for name in visible_files(PACKAGE) if name.parts[0] != BUNDLED]
+    return key_of(files_key(PACKAGE, code), versions())

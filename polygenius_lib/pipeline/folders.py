@@ -14,7 +14,7 @@ from typing import IO, Any
 from uuid import uuid4
 
 from polygenius_lib.errors import PolyGeniusError
-from polygenius_lib.pipeline.fingerprints import digest, file_digest
+from polygenius_lib.pipeline.fingerprints import digest, file_digest, visible_files
 
 LEDGER = ".polygenius.json"
 
@@ -42,6 +42,12 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
         yield scratch
     finally:
         shutil.rmtree(parent, ignore_errors=True)
+
+
+def copy_file(path: Path, target: Path) -> None:
+    """Copy the bytes alone, since a read-only install's modes would make the copy undeletable."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(path, target)
 
 
 def write_json(path: Path, content: object) -> None:
@@ -89,10 +95,12 @@ class Folder:
     def publish(self, source: Path, key: str) -> None:
         """Make the files of ``source`` the product's files here, and carry the user's over."""
         self.recover()
-        names = [path.relative_to(source).as_posix() for path in _files_under(source)]
+        names = [name.as_posix() for name in visible_files(source)]
         self.require_room(names)
         try:
-            shutil.copytree(source, self._new, copy_function=shutil.copyfile)
+            self._new.mkdir(parents=True)
+            for name in names:
+                copy_file(source / name, self._new / name)
             files = {name: [file_digest(self._new / name)] for name in names}
             self._keep_edited(self.files)
             self._carry_over()
@@ -169,7 +177,3 @@ def _in_the_way(path: Path) -> PolyGeniusError:
         f"{path} is in the way, and PolyGenius did not write it. Move it, or use another folder.",
         "a file is in the way",
     )
-
-
-def _files_under(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*") if path.is_file() and path.name != LEDGER)

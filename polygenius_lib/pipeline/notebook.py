@@ -12,7 +12,7 @@ from IPython.display import HTML, display
 from matplotlib.axes import Axes
 
 from polygenius_lib.errors import PolyGeniusError, require_known
-from polygenius_lib.pipeline import cache, cohorts, sharing, tsv
+from polygenius_lib.pipeline import cache, cohorts, pages, sharing, tsv
 from polygenius_lib.pipeline.cache import Arguments, Result
 from polygenius_lib.pipeline.demo import demo_workspace
 from polygenius_lib.pipeline.display import show_downloads, show_figure
@@ -223,7 +223,7 @@ class Overview(Page):
 
     def chapter(self, trait: str) -> str:
         """Where a link from the overview finds the trait's chapter."""
-        return f"../{self._traits[trait].folder_name}/answer.ipynb"
+        return f"../{self._traits[trait].folder_name}/{pages.chapter_head()}"
 
 
 def _workspace(

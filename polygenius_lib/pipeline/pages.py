@@ -40,6 +40,11 @@ def listed(folder: str) -> list[Path]:
     return [sources_folder() / (name + suffix) for name in names if name.startswith(folder + "/")]
 
 
+def chapter_head() -> str:
+    """The file name of the notebook that heads each trait's chapter."""
+    return listed("notebooks")[0].name
+
+
 def overview_notebook() -> NotebookNode:
     return nbformat.read(sources_folder() / f"{table_of_contents()['root']}.ipynb", as_version=4)
 

@@ -1,7 +1,5 @@
 """Lay out the sources of one run's book: the overview first, then a chapter for each trait."""
 
-import shutil
-from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +9,8 @@ import yaml
 from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.locations import sources_folder
 from polygenius_lib.pipeline import lessons, pages, written
+from polygenius_lib.pipeline.fingerprints import visible_files
+from polygenius_lib.pipeline.folders import copy_file
 from polygenius_lib.pipeline.kernel import Kernel, NotebookFault
 from polygenius_lib.pipeline.tidying import EXTRA, Places, relink, tidy
 from polygenius_lib.pipeline.workspace import OVERVIEW, STAGING, Trait, Workspace
@@ -27,47 +27,42 @@ def stage(workspace: Workspace, scratch: Path) -> None:
     shown = [trait for trait in traits if problems[trait.name] is None]
     contents = pages.table_of_contents()
 
-    places = _stage_pages(source, f"{contents['root']}.ipynb")
+    overview = f"{contents['root']}.ipynb"
+    places = _stage_pages(source, overview)
     with (source / RECORD_PAGE).open("a", encoding="utf-8") as page:
         page.write(written.record(shown))
-    for trait in traits:
-        places[f"{trait.folder_name}/{_head().name}"] = f"traits/{trait.folder_name}/{_head().name}"
-    _stage_overview(workspace, scratch, places, f"{contents['root']}.ipynb")
+    for trait in traits:  # where Overview.chapter points
+        head = f"{trait.folder_name}/{pages.chapter_head()}"
+        places[head] = f"traits/{head}"
+    _stage_overview(workspace, scratch, places, overview)
 
     chapters = [_stage_trait(trait, problems[trait.name], source, places) for trait in traits]
     _write(source / "_toc.yml", yaml.safe_dump(_with_chapters(contents, chapters)))
     config = yaml.safe_load((sources_folder() / "_config.yml").read_text("utf-8"))
-    config["title"] = escape(workspace.settings.title)  # the theme takes it for HTML
+    config["title"] = workspace.settings.title
     _write(source / "_config.yml", yaml.safe_dump(config))
-
-
-def _head() -> Path:
-    """The notebook that heads each trait's chapter."""
-    return pages.listed("notebooks")[0]
 
 
 def _stage_pages(source: Path, overview: str) -> Places:
     """Put the contents of ``book/`` at the top of ``source``, with the lessons as executed."""
     book = sources_folder() / "book"
     lessons.execute_pages()
-    with_code = lessons.pages_with_code()
-    files = {path.relative_to(book): path for path in book.rglob("[!.]*") if path.is_file()}
-    places = {
-        f"book/{name.as_posix()}": (
-            name.with_suffix(".ipynb") if path in with_code else name
+    with_code, places, origins = lessons.pages_with_code(), {overview: HOME}, {}
+    for page in pages.listed("book"):
+        name = page.relative_to(book)
+        origins[page] = f"book/{name.as_posix()}"
+        places[origins[page]] = name.with_suffix(
+            ".ipynb" if page in with_code else ".md"
         ).as_posix()
-        for name, path in files.items()
-        if path.suffix == ".md"
-    } | {overview: HOME}
-    for name, path in files.items():
-        origin = f"book/{name.as_posix()}"
-        if path in with_code:
-            notebook = nbformat.read(lessons.executed_file(path), as_version=4)
+    for page, origin in origins.items():
+        if page in with_code:
+            notebook = nbformat.read(lessons.executed_file(page), as_version=4)
             _write(source / places[origin], tidy(notebook, origin, places, source))
-        elif path in pages.listed("book"):
-            _write(source / name, relink(path.read_text("utf-8"), origin, places))
-        elif path.suffix != ".md":
-            _copy(path, source / name)
+        else:
+            _write(source / places[origin], relink(page.read_text("utf-8"), origin, places))
+    for name in visible_files(book):
+        if name.suffix not in (".md", ".ipynb"):
+            copy_file(book / name, source / name)
     return places
 
 
@@ -83,14 +78,14 @@ def _stage_overview(workspace: Workspace, scratch: Path, places: Places, origin:
     source = scratch / "source"
     _write(source / HOME, tidy(overview, origin, places, source))
     (scratch / "results").mkdir(exist_ok=True)
-    for path in (scratch / "results").rglob("[!.]*.*"):
-        _copy(path, source / EXTRA / "results" / OVERVIEW / path.relative_to(scratch / "results"))
+    for name in visible_files(scratch / "results"):
+        copy_file(scratch / "results" / name, source / EXTRA / "results" / OVERVIEW / name)
 
 
 def _stage_trait(trait: Trait, problem: str | None, source: Path, places: Places) -> dict[str, Any]:
     """Stage a trait's chapter, and give its entry in the table of contents."""
     folder = f"traits/{trait.folder_name}"
-    head = f"{folder}/{_head().name}"
+    head = f"{folder}/{pages.chapter_head()}"
     if problem:
         _write(source / head, nbformat.writes(written.absence(trait.name, problem)))
         return {"file": head}
@@ -103,7 +98,7 @@ def _stage_trait(trait: Trait, problem: str | None, source: Path, places: Places
         notebook = nbformat.read(trait.notebooks.path / name, as_version=4)
         _write(source / folder / name, tidy(notebook, f"notebooks/{name}", places, source))
     for name in trait.results.files:
-        _copy(trait.results.path / name, source / EXTRA / "results" / trait.folder_name / name)
+        copy_file(trait.results.path / name, source / EXTRA / "results" / trait.folder_name / name)
     sections = [{"file": f"{folder}/{name}"} for name in present[1:]]
     return {"file": head} | ({"sections": sections} if sections else {})
 
@@ -121,9 +116,3 @@ def _with_chapters(contents: dict[str, Any], chapters: list[dict[str, Any]]) -> 
 def _write(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, "utf-8")
-
-
-def _copy(path: Path, target: Path) -> None:
-    """Copies the bytes alone, since a read-only install's modes would make it undeletable."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(path, target)

@@ -12,8 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from polygenius_lib.errors import PolyGeniusError
-from polygenius_lib.locations import sources_folder
-from polygenius_lib.pipeline.fingerprints import file_digest, key_of, library_key, sources_key
+from polygenius_lib.pipeline.fingerprints import file_digest, key_of, library_key, pages_key
 from polygenius_lib.pipeline.folders import (
     Folder,
     read_json,
@@ -132,7 +131,7 @@ class Trait:
 
     def key(self) -> str:
         """A key for all that the trait's results depend on."""
-        pages = sources_key(sources_folder(), ["notebooks/*.ipynb", "_toc.yml"])
+        pages = pages_key("notebooks/*.ipynb", "_toc.yml")
         return key_of(self.cohort_key(), pages, self.workspace.settings.simulated)
 
     def recall(self) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import zlib
 from pathlib import Path
-from urllib.parse import unquote, urlparse
+from urllib.parse import quote, unquote, urlparse
 
 import pandas as pd
 import pytest
@@ -210,6 +210,6 @@ def test_the_answer_is_on_the_first_screen_and_search_finds_a_trait(out, browser
 
     page.goto(f"{(out / 'book' / 'search.html').as_uri()}?q=gout")
     page.locator("#search-results a[href*='answer.html']").first.wait_for()
-    page.goto(f"{(out / 'book' / 'search.html').as_uri()}?q=x")
+    page.goto(f"{(out / 'book' / 'search.html').as_uri()}?q={quote(CONTINUOUS)}")
     page.locator("#search-results .search-summary:not(:empty)").wait_for()
     assert not page.locator("#search-results b").count()
