@@ -4,6 +4,7 @@ Each check draws 2,000 cohorts of 1,000 people, with about 130 cases. The truth 
 in a million other people of that population. Run with ``-s`` to see every figure.
 """
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -136,3 +137,18 @@ def test_the_top_one_percent_of_five_thousand():
 def test_redundancy():
     overlap = partial(evaluate.redundancy, outcomes=OUTCOMES, reference_model="fair")
     check(coverage(overlap, ["best", "fair", "noise"]))
+
+
+@pytest.mark.parametrize("outcome", [DATED, "measurement"], ids=["dated", "continuous"])
+def test_the_held_out_test(outcome):
+    training = draw(20_000, 999, ["fair"])
+    models = [
+        pg.fit_model(training, outcome, covariates=FEW, score=s, horizon=3650)
+        for s in (None, "fair")
+    ]
+
+    def confirmed(study, split_by=None):
+        found = pg.confirm(study, outcome, models, strata=[split_by] if split_by else [])
+        return replace(found, results=found.results.assign(outcome="", model_ref=""))
+
+    check(coverage(confirmed, ["fair"]))
