@@ -36,7 +36,7 @@ sphinx:
       navbar_persistent: []  # or the sidebar's toggle is dead
       use_download_button: false
       use_fullscreen_button: false
-      article_header_end: []
+      article_header_end: [search-button]  # on a phone the sidebar has none
       footer_content_items: []
     myst_heading_anchors: 3
     nb_merge_streams: true

@@ -24,6 +24,7 @@ from polygenius_lib.pipeline.kernel import Kernel, NotebookFault
 from polygenius_lib.pipeline.workspace import RECORD, STAGING, Trait, Workspace
 
 FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+GUESSABLE_BYTES = 1000  # the checksum of a short list of ids gives them away to trial and error
 
 
 class Plan(NamedTuple):
@@ -79,9 +80,7 @@ def run_trait(workspace: Workspace, name: str, threads: int | None) -> None:
             write_json(scratch / "results" / RECORD, _record(trait))
             with workspace.lock():
                 trait.remember(overrides=workspace.overrides)
-                trait.results.publish(scratch / "results", key)
-                trait.notebooks.publish(scratch / "notebooks", key)
-                trait.mark(outdated=False)
+                trait.publish(scratch, key)
 
 
 @contextmanager
@@ -117,6 +116,9 @@ def _unexpected(trait: Trait, error: Exception) -> PolyGeniusError:
 
 def _record(trait: Trait) -> dict[str, object]:
     """What someone needs to repeat the analysis, with no directory in it."""
-    files = [{"file": path.name, "sha256": checksum} for path, checksum in trait.inputs().items()]
+    files = [
+        {"file": path.name, "sha256": checksum if path.stat().st_size > GUESSABLE_BYTES else None}
+        for path, checksum in trait.inputs().items()
+    ]
     settings = trait.settings.public()
     return {"trait": trait.name, "versions": versions(), "settings": settings, "inputs": files}

@@ -29,6 +29,7 @@ OVERVIEW = "_overview"  # no trait's folder starts with an underscore
 STAGING = "POLYGENIUS_STAGING"  # tells a kernel where its results gather until all are there
 RECORD = "record.json"
 COHORT_TABLE = "cohort.parquet"
+WHOLE = "a whole run"
 NOT_RUN = "not run yet"
 OUT_OF_DATE = "out of date"
 LEFT_OVER = b"These results are from earlier inputs, settings or software. Run the trait again.\n"
@@ -152,8 +153,14 @@ class Trait:
             return 0
 
     def is_current(self) -> bool:
-        key = self.key()
-        return self.results.holds(key) and self.notebooks.holds(key)
+        key = key_of(self.key(), self.results.files)
+        return self.results.holds(WHOLE) and self.notebooks.holds(key)
+
+    def publish(self, scratch: Path, key: str) -> None:
+        """Publish a finished run. Its key rests on the inputs, so it stays out of ``results/``."""
+        self.results.publish(scratch / "results", WHOLE)
+        self.notebooks.publish(scratch / "notebooks", key_of(key, self.results.files))
+        self.mark(outdated=False)
 
     def problem(self) -> str | None:
         """Why a book cannot show this trait, in words that are safe to share; None if it can."""

@@ -37,7 +37,9 @@ def record(traits: list[Trait]) -> str:
     for trait in traits:
         facts = read_json(trait.results.path / RECORD)
         settings = yaml.safe_dump(facts["settings"], sort_keys=False, allow_unicode=True)
-        inputs = "".join(f"{each['sha256']}  {each['file']}\n" for each in facts["inputs"])
+        inputs = "".join(
+            f"{each['sha256'] or '(short)'}  {each['file']}\n" for each in facts["inputs"]
+        )
         link = f'<a download href="results/{trait.folder_name}/{RECORD}">{RECORD}</a>'
         lines += ["", f"## {text(trait.name)}", ""]
         lines += [_folded("Settings", settings), _folded("Input files, by SHA-256", inputs), ""]

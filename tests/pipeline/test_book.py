@@ -97,6 +97,7 @@ def readable(path):
 def test_no_shared_file_holds_an_id_a_date_a_value_or_a_path(out):
     assert ID_MARK in pd.read_parquet(next(out.rglob("cohort.parquet")))["id"][0]
     marks = [ID_MARK, FAMILY_MARK, DATE_MARK, "secret-folder", sys.prefix, sources_folder()]
+    marks.append(hashlib.sha256((out.parent / "withdrawn.txt").read_bytes()).hexdigest())
     pattern = "|".join([*(re.escape(str(mark)) for mark in marks), rf"\b{VALUE_MARK}\b"])
     files = [path for path in shared_files(out) if path.is_file()]
     assert {".html", ".js", ".json", ".pdf", ".png", ".tsv"} <= {path.suffix for path in files}
@@ -208,7 +209,9 @@ def test_the_answer_is_on_the_first_screen_and_search_finds_a_trait(out, browser
     assert page.locator("article").get_by_text(best).first.bounding_box()["y"] < 600
     assert TITLE in page.title() and TITLE in page.locator(".navbar-brand").first.inner_text()
 
-    page.goto(f"{(out / 'book' / 'search.html').as_uri()}?q=gout")
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.locator("button.search-button__button:visible").first.click()
+    page.keyboard.type("gout\n")
     page.locator("#search-results a[href*='answer.html']").first.wait_for()
     page.goto(f"{(out / 'book' / 'search.html').as_uri()}?q={quote(CONTINUOUS)}")
     page.locator("#search-results .search-summary:not(:empty)").wait_for()
