@@ -5,7 +5,10 @@ from pathlib import Path
 
 import polygenius_lib
 
-PARTS = ["errors", "diagnostics", "locations", "settings", "kernels", "stats", "study", "simulate", "datasets", "inputs", "tuning", "evaluate", "visualize", "report", "pipeline", "cli"]
+PARTS = [
+    *("errors", "diagnostics", "locations", "settings", "kernels", "stats", "study", "simulate"),
+    *("datasets", "inputs", "tuning", "evaluate", "visualize", "report", "pipeline", "cli"),
+]
 
 
 def test_a_part_imports_only_from_those_above_it_and_only_stats_calls_the_kernels():
