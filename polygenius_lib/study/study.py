@@ -36,6 +36,7 @@ class Study:
         scores: pd.DataFrame | Mapping[str, pd.DataFrame],
         methods: Mapping[str, str] | None = None,
     ) -> None:
+        scores = scores.to_frame() if isinstance(scores, pd.Series) else scores
         given = {DEFAULT_LAYER: scores} if isinstance(scores, pd.DataFrame) else dict(scores)
         _require_unique(samples, "the samples")
         layers = {name: _as_layer(name, layer, samples.index) for name, layer in given.items()}

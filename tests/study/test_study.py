@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import polygenius_lib as pg
+from polygenius_lib.study.expressions import evaluate_expression
 from polygenius_lib.study.splits import unit_hashes
 
 STUDY = pg.simulate.study(3000, scores=3, related=0.3)
@@ -130,3 +131,47 @@ def test_the_course_of_four_people_by_hand():
     people = pd.DataFrame({"time": [1, 2, 3, 10], "status": [2, 0, 1, 0]})
     end = pg.course(pg.Study(people, people), DATED, 10).iloc[-1]
     assert list(end) == pytest.approx([10, 3 / 8, 1 / 4, 1 / 2, 2 / 3, 1, 1, 1])
+
+
+PEOPLE = pd.DataFrame(
+    {
+        "age": [40, 60, 60, None],
+        "centre": [11, 12, 11, 12],
+        "sex": pd.Categorical(["M", "F", None, "M"]),
+        "seen": pd.to_datetime(["2008-05-30", "2008-10-01", None, "2008-06-02"]),
+    }
+)
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("seen > '2008-6-1'", [0, 1, np.nan, 1]),
+        ("age > 50 or seen > '2008-06-01'", [0, 1, 1, 1]),
+        ("age > 50 & sex != 'M'", [0, 1, np.nan, 0]),
+        ("!(sex in ['F', 'X'])", [1, 0, np.nan, 1]),
+        ("centre != '11'", [0, 1, 0, 1]),
+        ("45 < age <= 60", [0, 1, 1, np.nan]),
+        ("age / 2^2 + (`centre` > 11)", [10, 16, 15, np.nan]),
+        ("seen - seen", [0, 0, np.nan, 0]),
+    ],
+)
+def test_expressions_by_hand(expression, expected):
+    found = evaluate_expression(expression, PEOPLE).to_numpy(float, na_value=np.nan)
+    np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize(
+    ("expression", "message"),
+    [
+        ("seen > '01/06/2008'", "as '2018-11-22'"),
+        ("sex not in ['m']", "holds 'M'"),
+        ("centre == 'Leeds'", "holds numbers"),
+        ("centre == 11 or 12", "take comparisons"),
+        ("age @ centre", "neither a column nor an expression"),
+        ("sex * 2", "cannot be computed"),
+    ],
+)
+def test_an_expression_that_would_pick_the_wrong_people_is_refused(expression, message):
+    with pytest.raises(pg.PolyGeniusError, match=message):
+        evaluate_expression(expression, PEOPLE)
