@@ -69,6 +69,10 @@ def looks_like_a_date(text: str) -> bool:
     )
 
 
+def are_dates(labels: pd.Series) -> bool:
+    return any(looks_like_a_date(str(each)) for each in labels.cat.categories[:10])
+
+
 def read_date(text: str, key: str, date_order: str | None) -> float | None:
     """The date typed under ``key`` in the study file, or None if the text is nothing like one."""
     if not looks_like_a_date(text):

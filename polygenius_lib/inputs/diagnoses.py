@@ -11,7 +11,7 @@ from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.inputs.column import Column
 from polygenius_lib.inputs.dates import UNDATED, read_dates
 from polygenius_lib.inputs.ids import Located
-from polygenius_lib.inputs.names import ukb_field
+from polygenius_lib.inputs.names import plain, ukb_field
 from polygenius_lib.inputs.participants import Participants
 from polygenius_lib.inputs.records import ROLE, CodeList, Records, long_records, paired_records
 from polygenius_lib.inputs.table import Table
@@ -82,6 +82,9 @@ def _first_dates(
     people: Participants, table: Table | None, source: Source, has_calendar: bool
 ) -> Iterator[tuple[str, Records]]:
     names = table.picked(source.columns) if table else people.expand(source.columns)
+    # A date of death or entry beside the diagnoses is not one, unless the user names it as one.
+    others = people.follow_up_columns - set(map(plain, source.columns))
+    names = [name for name in names if plain(name) not in others]
     if table and not names:
         raise PolyGeniusError(
             f"{table.path} has ids but no column of dates. Add one for each source.",

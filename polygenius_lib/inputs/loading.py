@@ -16,6 +16,7 @@ from polygenius_lib.inputs.scores import line_up, open_scores
 from polygenius_lib.settings.base import expand
 from polygenius_lib.settings.schema import TraitSettings
 from polygenius_lib.stats.names import RANKED, criterion_for
+from polygenius_lib.stats.survival import choose_horizon
 from polygenius_lib.study.cohort import Cohort, Flow, divide, with_relatives
 from polygenius_lib.study.outcomes import Outcome, Surv, outcome, surv
 from polygenius_lib.study.splits import is_tuning, require_enough, unit_hashes
@@ -71,7 +72,7 @@ def try_cohort(trait: TraitSettings, files: Files) -> Cohort | None:
         with files.carrying_on():
             criterion = _criterion(trait, observed.response.kind, files)
     with files.carrying_on():
-        scores = line_up(files, open_scores(files, people.columns_used_in), people.roster)
+        scores = line_up(files, open_scores(files, people.columns_used), people.roster)
     if files.problems or observed is None or scores is None:
         return None
 
@@ -87,6 +88,9 @@ def try_cohort(trait: TraitSettings, files: Files) -> Cohort | None:
     with files.carrying_on():
         halves = divide(frame, scores.values, scores.methods, tunes, flow, trait.max_missing)
         require_enough(observed.response[flow.stays & tunes], trait.tuning.folds)
+        if observed.response.kind == "dated":
+            for horizon in filter(None, [trait.horizon, *trait.horizons]):
+                choose_horizon(observed.response[flow.stays & tunes], horizon)
         return Cohort(
             trait=trait.name,
             kind=observed.response.kind,

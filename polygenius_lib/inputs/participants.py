@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import reduce
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from polygenius_lib.errors import PolyGeniusError, suggest
 from polygenius_lib.inputs.column import Column
 from polygenius_lib.inputs.dates import (
     DAYS_PER_YEAR,
-    looks_like_a_date,
+    are_dates,
     middle_of,
     read_date,
     read_dates,
@@ -29,7 +28,7 @@ from polygenius_lib.settings.schema import TraitSettings
 from polygenius_lib.study.expressions import columns_in, evaluate_expression
 
 ROLE = "participants"
-_OPERATOR = re.compile(r"[=<>`*/+&|~(]| - |(^| )(and|or|not|in) ")
+_OPERATOR = re.compile(r"[=<>`*/+&|~(^!]| - |(^| )(and|or|not|in) ")
 
 
 class Place(NamedTuple):
@@ -56,8 +55,16 @@ class Participants:
         self.roster = files.reader.once((base, Roster), lambda: Roster(base.ids))
         files.locate(base, self.roster, ROLE, once=True)
 
-    def columns_used_in(self, path: Path) -> set[str]:
-        return {column for table, column in self._wanted if table.path.samefile(path)}
+    @property
+    def columns_used(self) -> set[str]:
+        """The plain names of the columns that the trait reads, here or wherever a copy stands."""
+        return {plain(column) for _, column in self._wanted}
+
+    @property
+    def follow_up_columns(self) -> set[str]:
+        """Those of :attr:`columns_used` that say when people entered, left or died."""
+        texts = _named_in_follow_up(self.trait)
+        return {plain(place.column) for text in texts for place in self._places_read(text)}
 
     def read_by(self, expression: str) -> list[str]:
         return [expression] if self._is_name(expression) else columns_in(expression)
@@ -167,13 +174,13 @@ class Participants:
             yield values.without(missing), located
 
     def _comparable(self, name: str, labels: pd.Series) -> pd.Series:
-        """Labels as text, and dates as 2018-11-22, whose order as text is their order in time."""
-        if not any(looks_like_a_date(str(each)) for each in labels.cat.categories[:10]):
+        """Labels as text, or as dates if that is what they are."""
+        if not are_dates(labels):
             return labels.astype(object)
         days = self.days(name, name)
         known = np.isfinite(days)
-        text = np.where(known, days, 0).astype("M8[D]").astype(str)
-        return pd.Series(text, labels.index, dtype=object).where(known)
+        dates = np.where(known, days, 0).astype("M8[D]").astype("M8[s]")
+        return pd.Series(dates, labels.index).where(known)
 
     def _places(self, name: str) -> list[Place]:
         return [Place(table, name) for table, names in self._tables.items() if name in names]
@@ -258,14 +265,19 @@ def _named_in(trait: TraitSettings) -> list[str]:
     named += filter(None, [trait.ancestry, trait.family, trait.include])
     if outcome := trait.outcome:
         named += filter(None, [outcome.column, outcome.time, outcome.status])
-    elif follow_up := trait.follow_up:
-        named += [*follow_up.death, *follow_up.lost]
-        named += [str(each.value or each.by) for each in (follow_up.start, follow_up.end) if each]
-        named += filter(None, [follow_up.time, follow_up.died])
+    else:
+        named += _named_in_follow_up(trait)
     for source in trait.diagnoses:
         if not source.file:
             named += filter(None, [*source.columns, source.codes, source.date_columns])
     return named
+
+
+def _named_in_follow_up(trait: TraitSettings) -> list[str]:
+    if not (given := trait.follow_up):
+        return []
+    bounds = [str(each.value or each.by) for each in (given.start, given.end) if each]
+    return [*given.death, *given.lost, *bounds, *filter(None, [given.time, given.died])]
 
 
 def open_participants(trait: TraitSettings, files: Files) -> Participants | None:

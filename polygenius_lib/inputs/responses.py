@@ -1,6 +1,6 @@
 """What a trait predicts, for everyone in the participant files."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -48,9 +48,12 @@ def from_outcome(people: Participants, tunes: np.ndarray) -> Observed:
             _require_same_coding(given.column, response[tunes], reading.resolve(frame[tunes]))
         else:
             response = surv(*texts).resolve(frame)
+            _require_censoring_code(people, frame[texts[-1]])
     except PolyGeniusError as error:
         raise PolyGeniusError(f"{people.home(texts[0])}: {error}", error.kind) from error
     left_out = {"lacking the outcome": ~response.known}
+    if response.time is not None and people.trait.cases == "ever":
+        response = replace(response.as_binary(), prevalence=people.trait.prevalence)
     if response.time is not None:
         left_out["no follow-up time"] = response.time <= 0
     return Observed(response, left_out, given.unit)
@@ -85,6 +88,17 @@ def from_diagnoses(people: Participants, withdrawn: np.ndarray) -> Observed | No
     }
     unit = trait.follow_up.unit if trait.follow_up else "days"
     return Observed(Response("dated", status.astype(float), time), left_out, unit, table)
+
+
+def _require_censoring_code(people: Participants, status: pd.Series) -> None:
+    """R's ``Surv`` also takes 1 for censored and 2 for the event, which here would compete."""
+    if people.names.find(str(status.name)) and set(status.dropna().unique()) == {1, 2}:
+        raise PolyGeniusError(
+            f"{status.name!r} holds only 1 and 2, but here 0 is censored. If 2 is the event, write "
+            f'`status: "{status.name} == 2"`. If 1 is, and nobody is censored, write '
+            f'`status: "{status.name} * 1"`.',
+            "unclear outcome coding",
+        )
 
 
 def _require_same_coding(column: str, with_all: Response, alone: Response) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from polygenius_lib.errors import PolyGeniusError
+from polygenius_lib.inputs.dates import are_dates
 from polygenius_lib.inputs.names import plain
 from polygenius_lib.inputs.participants import Participants
 from polygenius_lib.inputs.variables import as_labels
@@ -56,6 +57,14 @@ def listed_in(people: Participants, path: Path, role: str) -> np.ndarray:
     """Who is in a list of ids."""
     table = people.files.id_list(path, role)
     located = people.files.locate(table, people.roster, role, once=False)
+    if len(located.places) == 1 and not table.has_header and table.suffix != ".fam":
+        cells = {word for name in table.names.names for word in table.column(name).words}
+        if people.roster.index.isin(cells).sum() > 1:
+            raise PolyGeniusError(
+                f"{path} has several people's ids on one line. Put one on each line, or add a "
+                "header if they are a family's id and a person's.",
+                "unreadable file",
+            )
     if role == "tuning ids":
         located.require_overlap(people.trait.min_overlap)
     # People to leave out may be gone already, but ids of another style are a mistake.
@@ -125,7 +134,7 @@ def _covariate(people: Participants, name: str) -> pd.Series:
         )
     values = people.variable(name)
     if people.is_listed(name, people.trait.categorical):
-        return as_labels(values)
+        return _undated(people, name, as_labels(values))
     return (
         _checked_labels(people, name, values)
         if values.dtype == "category"
@@ -150,13 +159,24 @@ def _groups(people: Participants, name: str, as_covariate: pd.Series | None) -> 
             "bad settings",
         )
     if people.is_listed(name, people.trait.categorical):
-        return as_labels(people.variable(name))
+        return _undated(people, name, as_labels(people.variable(name)))
     return _checked_labels(people, name, people.variable(name))
+
+
+def _undated(people: Participants, name: str, labels: pd.Series) -> pd.Series:
+    """Labels are printed in the book, where no date of a person may be."""
+    if are_dates(labels):
+        raise PolyGeniusError(
+            f"{people.home(name)}: the column {name!r} holds dates, which cannot be labels. Make a "
+            "number of it under `derive`, such as the years from one date to another.",
+            "unclear labels",
+        )
+    return labels
 
 
 def _checked_labels(people: Participants, name: str, values: pd.Series) -> pd.Series:
     """Labels that the user has not vouched for under ``categorical``."""
-    labels = as_labels(values)
+    labels = _undated(people, name, as_labels(values))
     levels = labels.cat.categories
     problem = None
     if len(levels) > MOST_LEVELS:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from polygenius_lib.inputs.names import Names, uncompressed
+from polygenius_lib.inputs.names import Names, plain, uncompressed
 from polygenius_lib.inputs.table import Table
 from polygenius_lib.inputs.typed_files import numbered_names
 from polygenius_lib.settings.files import ScoreFile
@@ -40,8 +40,15 @@ def recognise(table: Table, how: ScoreFile, stem: str, taken: Collection[str]) -
         if found := tool(table, how, stem):
             return found
     names = table.picked(how.columns)
+    note = None
     if not how.columns:
-        names = [name for name in names if name not in taken and not _NEVER_SCORES.fullmatch(name)]
+        names = [name for name in names if not _NEVER_SCORES.fullmatch(name)]
+        if used := [name for name in names if plain(name) in taken]:
+            note = (
+                f"In {table.path.name}, columns named as the trait's own data are not taken as "
+                f"scores: {', '.join(used)}. If one is a score, list the scores under `columns`."
+            )
+        names = [name for name in names if name not in used]
     if names == numbered_names(len(names)):
         unnamed = [stem] if len(names) == 1 else [f"{stem}_{name}" for name in names]
         return Format("a matrix with no names", dict(zip(unnamed, names, strict=True)))
@@ -50,7 +57,7 @@ def recognise(table: Table, how: ScoreFile, stem: str, taken: Collection[str]) -
         tool_name = "PRSice-2 scores"
     elif _all_start(names, "SCORE_"):
         tool_name = "GenoPred profiles"
-    return Format(tool_name, {name: name for name in names})
+    return Format(tool_name, {name: name for name in names}, note=note)
 
 
 def stem_of(path: Path) -> str:

@@ -89,10 +89,8 @@ def read_scores(
     return frame
 
 
-def open_scores(
-    files: Files, taken: Callable[[Path], Collection[str]] = lambda _: ()
-) -> list[Part]:
-    """Read the header of every score file. ``taken`` gives a file's columns with other uses."""
+def open_scores(files: Files, taken: Collection[str] = ()) -> list[Part]:
+    """Read the header of every score file. ``taken`` has plain names with other uses."""
     parts = []
     for how in files.settings.scores:
         paths = expand(how.file)
@@ -100,7 +98,7 @@ def open_scores(
             with files.carrying_on():
                 table = files.table(path, how, ROLE)
                 stem = _shared_stem(paths) if how.sum else stem_of(path)
-                format = recognise(table, how, stem, taken(path))
+                format = recognise(table, how, stem, taken)
                 if not (format.scores or format.long):
                     raise PolyGeniusError(
                         f"{path} has no column of scores. Check the file, or list them under "
