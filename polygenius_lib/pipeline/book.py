@@ -29,8 +29,16 @@ def build_book(workspace: Workspace, progress: Progress) -> None:
             workspace.book.publish(scratch / "html", key)
             workspace.overview.publish(scratch / "results", key)
             workspace.overview_notebook.publish(scratch / "notebooks", key)
-        for trait in map(workspace.trait, workspace.settings.traits):
-            trait.mark(outdated=trait.problem() is not None)
+
+
+def mark_outdated(workspace: Workspace) -> bool:
+    """Mark each shared folder that is left over from an earlier state. True if the book is."""
+    with workspace.lock():
+        workspace.mark_outdated_results()
+        outdated = bool(workspace.book.files) and workspace.book.key != _key(workspace)
+        for folder in (workspace.book, workspace.overview):
+            folder.mark(outdated)
+    return outdated
 
 
 def _key(workspace: Workspace) -> str:

@@ -16,6 +16,7 @@ from uuid import uuid4
 from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.pipeline.fingerprints import digest, file_digest, visible_files
 
+_LEFT_OVER = b"These files are from earlier inputs, settings or software. Run the study again.\n"
 LEDGER = ".polygenius.json"
 
 
@@ -76,6 +77,10 @@ class Folder:
         """The checksums that each of the product's files may have."""
         return read_json(self.path / LEDGER).get("files", {})
 
+    @property
+    def key(self) -> str | None:
+        return read_json(self.path / LEDGER).get("key")
+
     def holds(self, key: str) -> bool:
         """Whether the folder is whole, and as it was published under ``key``."""
         ledger = read_json(self.path / LEDGER)
@@ -131,6 +136,15 @@ class Folder:
         write_json(self.path / LEDGER, {"files": files})
         with replacing(self.path / name) as stream:
             stream.write(content)
+
+    def mark(self, outdated: bool) -> None:
+        """Tell a reader whether the product's files are left over from an earlier state."""
+        path = self.path / "OUT_OF_DATE.txt"
+        if outdated and self.files and not path.exists():
+            with replacing(path) as stream:
+                stream.write(_LEFT_OVER)
+        elif not outdated and path.is_file() and path.read_bytes() == _LEFT_OVER:
+            path.unlink()
 
     def clear(self) -> None:
         """Delete the product's files."""

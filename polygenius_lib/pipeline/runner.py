@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from polygenius_lib.errors import PolyGeniusError, require_known
-from polygenius_lib.pipeline.book import build_book
+from polygenius_lib.pipeline.book import build_book, mark_outdated
 from polygenius_lib.pipeline.progress import Progress
 from polygenius_lib.pipeline.workspace import Workspace
 
@@ -61,7 +61,9 @@ def run(
         failures = schedule.failures
         workspace.forget_outdated_people()
     finished = [trait.name for trait in chosen if trait.name not in failures]
-    if not book or all(trait.problem() for trait in everyone):
-        return Outcome(finished, failures, None)
-    build_book(workspace, progress)
-    return Outcome(finished, failures, workspace.out / "book" / "index.html")
+    book = book and not all(trait.problem() for trait in everyone)
+    if book:
+        build_book(workspace, progress)
+    if mark_outdated(workspace) and not book:
+        progress.say("The book was not rebuilt, and is marked as out of date.")
+    return Outcome(finished, failures, workspace.out / "book" / "index.html" if book else None)

@@ -16,7 +16,6 @@ from polygenius_lib.pipeline.fingerprints import file_digest, key_of, library_ke
 from polygenius_lib.pipeline.folders import (
     Folder,
     read_json,
-    replacing,
     require_no_file_at,
     write_json,
 )
@@ -32,7 +31,6 @@ COHORT_TABLE = "cohort.parquet"
 WHOLE = "a whole run"
 NOT_RUN = "not run yet"
 OUT_OF_DATE = "out of date"
-LEFT_OVER = b"These results are from earlier inputs, settings or software. Run the trait again.\n"
 SETTLED_SECONDS = 3  # longer than the coarsest tick of a file system's clock
 
 
@@ -83,6 +81,13 @@ class Workspace:
         if settled and self.working.is_dir():
             write_json(memo, {"stamp": stamp, "checksum": checksum})
         return checksum
+
+    def mark_outdated_results(self) -> None:
+        """Mark the results that no book would show now, those of former traits among them."""
+        traits = map(self.trait, self.settings.traits)
+        current = {trait.folder_name for trait in traits if trait.problem() is None}
+        for folder in (self.out / "results").glob("[!._]*/"):
+            Folder(folder).mark(outdated=folder.name not in current)
 
     def forget_outdated_people(self) -> None:
         """Delete the rows kept for any trait whose inputs have changed, as after a withdrawal."""
@@ -160,7 +165,7 @@ class Trait:
         """Publish a finished run. Its key rests on the inputs, so it stays out of ``results/``."""
         self.results.publish(scratch / "results", WHOLE)
         self.notebooks.publish(scratch / "notebooks", key_of(key, self.results.files))
-        self.mark(outdated=False)
+        self.results.mark(outdated=False)
 
     def problem(self) -> str | None:
         """Why a book cannot show this trait, in words that are safe to share; None if it can."""
@@ -170,15 +175,6 @@ class Trait:
         if self.is_current() or self._is_current_with(state.get("overrides", [])):
             return None
         return OUT_OF_DATE if self.results.files else NOT_RUN
-
-    def mark(self, outdated: bool) -> None:
-        """Tell a reader of ``results/`` whether these are left over from an earlier state."""
-        path = self.results.path / "OUT_OF_DATE.txt"
-        if outdated and self.results.files and not path.exists():
-            with replacing(path) as stream:
-                stream.write(LEFT_OVER)
-        elif not outdated and path.is_file() and path.read_bytes() == LEFT_OVER:
-            path.unlink()
 
     def _is_current_with(self, overrides: Overrides) -> bool:
         """``--trait a --set ...`` does not outdate the others, unless it changes who is shown."""

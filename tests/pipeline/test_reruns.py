@@ -86,3 +86,17 @@ def test_bad_input_and_a_job_past_the_limit_start_no_kernel_and_lose_nothing(box
     (box.out / "book" / "index.html").write_text("mine")
     assert "index.html is in the way" in box.run(book=True, status=1)
     assert box.shared("book") == {"book/index.html": b"mine"} and not box.visits()
+
+
+def test_whatever_a_run_leaves_behind_is_marked_until_it_is_redone(box):
+    def marked():
+        return {path.parent.name for path in box.out.rglob("OUT_OF_DATE.txt")}
+
+    box.run(book=True)
+    assert "marked as out of date" in box.run("--set", "max_scores_cells=100", status=1, book=True)
+    assert marked() == {"book", "gout", "height"}
+    box.run()
+    assert not marked()
+    edit(box.study, "  height:\n", "  stature:\n")
+    box.run()
+    assert marked() == {"book", "height"}
