@@ -14,6 +14,10 @@ from polygenius_lib.stats.response import Response
 MAX_LEVELS = 500
 # A few people in a level never seen take the reference level. More points to another coding.
 _MAX_UNSEEN = 0.05
+# Stands for levels that one person has, whose names would tell of them. Where there are such
+# levels, many new people will have an unseen one.
+_UNNAMED, _MAX_UNSEEN_IF_UNNAMED = "(one person's level)", 0.75
+_NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,8 @@ class Encoding:
         """A row per term and a column per person, NaN where the covariate is missing."""
         require_known({term.column for term in self.terms}, samples.columns, "column")
         design = np.empty((len(self.terms), len(samples)))
-        labels = {name: self._known_labels(samples[name]) for name in self.levels}
+        labelled = {term.column for term in self.terms if term.level is not None}
+        labels = {name: self._known_labels(samples[name]) for name in labelled}
         for row, term in zip(design, self.terms, strict=True):
             if term.level is None:
                 raw = _numbers(samples[term.column])
@@ -56,7 +61,7 @@ class Encoding:
     def _known_labels(self, column: pd.Series) -> pd.Categorical:
         labels, known = _labels(column), self.levels[str(column.name)]
         unseen = labels.notna() & ~labels.isin(known)
-        if unseen.sum() > _MAX_UNSEEN * len(labels):
+        if unseen.mean() > (_MAX_UNSEEN_IF_UNNAMED if _UNNAMED in known else _MAX_UNSEEN):
             raise PolyGeniusError(
                 f"The covariate {column.name!r} holds {labels[unseen][0]!r}, which the model has "
                 f"not seen. Code it as when the model was fitted: {', '.join(known[:10])}.",
@@ -93,7 +98,7 @@ def learn_encoding(
     for name in dict.fromkeys(covariates):
         if _is_label(samples[name]):
             labels = _labels(samples[name])
-            levels[name] = list(labels.categories)
+            levels[name] = list(dict.fromkeys(_tellable(labels)))
             indicators, joined = _indicators(name, labels, response, folds, smallest_level)
             remarks += joined
         else:
@@ -131,7 +136,7 @@ def _indicators(
             "store it as one; otherwise group its levels.",
             "a covariate has too many levels",
         )
-    sound = sizes >= smallest
+    sound = sizes >= max(smallest, 2)
     if response.kind != "continuous":
         for who in (response.case, ~response.case):
             sound &= (
@@ -147,7 +152,8 @@ def _indicators(
     joined = [
         Diagnostic(
             "level_merged",
-            f"The level {names[level]!r} of {name!r} has too few {lacks} to fit, and joins "
+            f"The level {_tellable(labels)[level]!r} of {name!r} has too few {lacks} to fit, and "
+            f"joins "
             f"{names[reference]!r}.",
             analysis="covariates",
         )
@@ -157,6 +163,11 @@ def _indicators(
     shares = sizes / len(codes)
     spreads = np.sqrt(shares * (1 - shares))
     return [Term(name, names[k], shares[k], spreads[k]) for k in np.flatnonzero(sound)], joined
+
+
+def _tellable(labels: pd.Categorical) -> list[str]:
+    sizes = labels.value_counts()
+    return [_UNNAMED if size == 1 else level for level, size in sizes.items()]
 
 
 def _fewest_in_training(codes: np.ndarray, levels: int, folds: np.ndarray | None) -> np.ndarray:
@@ -170,7 +181,21 @@ def _fewest_in_training(codes: np.ndarray, levels: int, folds: np.ndarray | None
 
 
 def _is_label(column: pd.Series) -> bool:
-    return pd.api.types.is_bool_dtype(column) or not pd.api.types.is_numeric_dtype(column)
+    """Text is labels. Dates, and numbers among words or kept as text, are taken for a mistake."""
+    kind = pd.api.types.infer_dtype(column)
+    if kind in ("categorical", "boolean"):
+        return True
+    if kind in _NUMERIC:
+        return False
+    distinct = pd.Series(column.dropna().unique())
+    words = distinct[pd.to_numeric(distinct.astype(str), errors="coerce").isna()]
+    if kind.startswith(("date", "time")) or len(distinct) - len(words) > max(len(words), 10):
+        raise PolyGeniusError(
+            f"The covariate {column.name!r} holds {[*words, *distinct][0]!r}, which is not a "
+            "number. Convert the column to numbers or, if they are labels, to a category.",
+            "a covariate is not numeric",
+        )
+    return True
 
 
 def _labels(column: pd.Series) -> pd.Categorical:
@@ -184,7 +209,7 @@ def _labels(column: pd.Series) -> pd.Categorical:
 
 
 def _numbers(column: pd.Series) -> np.ndarray:
-    if not pd.api.types.is_numeric_dtype(column):
+    if pd.api.types.infer_dtype(column) not in _NUMERIC:
         raise PolyGeniusError(
             f"{column.name!r} must be numeric, as it was when the model was fitted. Convert it.",
             "a covariate is not numeric",

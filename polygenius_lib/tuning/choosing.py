@@ -72,9 +72,10 @@ def choice(tuned: Tuned) -> Choice:
     covariance of their out-of-fold influence values, which stands in for resampling people.
 
     A model is *tied* unless Hsu's comparisons with the best rule it out at 5%, allowing for how
-    many were tried. ``chance_best`` is how often it comes first; some score must, so that is no
-    evidence of signal. The *corrected* value takes from each draw's winner the luck that it had in
-    that draw. It removes most of the winner's curse, but not all.
+    many were tried; ``base`` also stays tied unless some score's coefficient is significant after
+    Bonferroni's correction. ``chance_best`` is how often it comes first; some score must, so
+    that is no evidence of signal. The *corrected* value takes from each draw's winner the luck that
+    it had in that draw. It removes most of the winner's curse, but not all.
     """
     best, metric = tuned.recommended, tuned.criterion
     estimates = tuned.of()["estimate"]
@@ -96,6 +97,7 @@ def choice(tuned: Tuned) -> Choice:
     wins = np.bincount(redrawn.argmax(axis=0), minlength=len(names))
     selection["chance_best"] = pd.Series(wins / DRAWS, names)
     tied = _tied_with_best(rivals.to_numpy(), errors, luck)
+    tied |= (rivals.index == BASE) & _may_all_be_noise(tuned.evidence)
     selection["tied"] = selection.index.isin(np.array(names)[tied])
 
     is_score = rivals.index != BASE
@@ -148,6 +150,15 @@ def _tied_with_best(theta: np.ndarray, errors: np.ndarray, luck: np.ndarray) -> 
             np.maximum(furthest, (single[j] - single[i]) * float(1 / errors[i, j]), out=furthest)
         tied[i] = behind[i] <= np.quantile(furthest, 1 - ALPHA)
     return tied
+
+
+def _may_all_be_noise(evidence: pd.Series) -> bool:
+    """Whether no score's coefficient passes Bonferroni's test.
+
+    Hsu's comparisons hold each fit fixed. Over a weak base model, where a fit is free to point a
+    score whichever way flatters it, they alone let noise through two or three times too often.
+    """
+    return bool(evidence.abs().max() < NormalDist().inv_cdf(1 - ALPHA / 2 / len(evidence)))
 
 
 def _expected(metric: str, naive: float, deserved: np.ndarray, log: bool) -> list[object]:

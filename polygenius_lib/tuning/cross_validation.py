@@ -5,6 +5,7 @@ Each model is first fitted to everyone, only so that a split can start next to i
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ import numpy as np
 
 from polygenius_lib.stats import matrices
 from polygenius_lib.stats.likelihoods import FineGray, likelihoods_of
-from polygenius_lib.stats.models import BATCH
+from polygenius_lib.stats.models import BATCH, named_fit
 from polygenius_lib.stats.names import GROUPS, METRICS_OF_MODEL
 from polygenius_lib.stats.response import Response
 from polygenius_lib.stats.ridge import Blender
@@ -41,6 +42,7 @@ class CrossValidated(NamedTuple):
     values: np.ndarray  # [split, model, metric, estimate or se]
     curves: np.ndarray  # [model, what, group, time], averaged over splits
     covariance: np.ndarray  # of the models' mean criterion
+    evidence: list[float]  # each score's Wald statistic in everyone
     remarks: Counter[tuple[int, str, str]]  # splits in which (model, likelihood) had a code
 
 
@@ -72,7 +74,9 @@ def cross_validate(data: Prepared, plan: Plan, jobs: int | None) -> CrossValidat
 
     covariance = sum(map_in_threads(products, range(0, influence.shape[1], 8192), jobs))
     covariance = np.asarray(covariance) / len(splits) ** 2
-    return CrossValidated(starts.metrics, np.array(values), np.mean(curves, 0), covariance, remarks)
+    return CrossValidated(
+        starts.metrics, np.array(values), np.mean(curves, 0), covariance, starts.evidence, remarks
+    )
 
 
 class _Starts:
@@ -88,11 +92,21 @@ class _Starts:
         self.batches = [slice(at, at + size) for at in range(0, len(data.scores), size)]
         self.bases = list(map_in_threads(Problem.fit_base, problems, jobs))
 
-        def solve(batch: slice) -> list[list[Solution]]:
-            pairs = zip(problems, self.bases, strict=True)
-            return [solve_each(problem, base, data.scores[batch]) for problem, base in pairs]
+        judged = next(
+            k
+            for k, each in enumerate(problems)
+            if plan.criterion in METRICS_OF_MODEL[each.likelihood.name]
+        )
 
-        self.solutions = list(map_in_threads(solve, self.batches, jobs))
+        def solve(batch: slice) -> tuple[list[list[Solution]], list[float]]:
+            scores, pairs = data.scores[batch], zip(problems, self.bases, strict=True)
+            solved = [solve_each(problem, base, scores) for problem, base in pairs]
+            fits = map(partial(named_fit, problems[judged]), solved[judged], scores)
+            return solved, [fit.coefficients[-1] / fit.se[-1] for fit in fits]
+
+        found = list(map_in_threads(solve, self.batches, jobs))
+        self.solutions = [solved for solved, _ in found]
+        self.evidence = [z for _, statistics in found for z in statistics]
         self.blender = Blender(problems[0], data.scores) if plan.ensemble else None
 
 

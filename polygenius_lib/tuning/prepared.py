@@ -57,6 +57,8 @@ def prepare(
             "a score has a reserved name",
         )
     covariates = [covariates] if isinstance(covariates, str) else list(covariates)
+    for name in {outcome.label, getattr(outcome, "time", "")} & set(covariates):
+        raise PolyGeniusError(f"{name!r} is the outcome, so it cannot be a covariate. Remove it.")
     response = outcome.resolve(study.samples)
     rows, names, remarks = _complete_people(study, response, covariates, scores, max_missing)
 

@@ -29,6 +29,8 @@ class Tuned:
         ``model, method, label``.
     covariance
         Of the models' mean criterion (its log, for a ratio), from out-of-fold influence values.
+    evidence
+        Each score's coefficient over its standard error, in a fit to everyone.
     diagnostics
         Everything dropped, failed or corrected.
     """
@@ -47,6 +49,7 @@ class Tuned:
     summary: pd.DataFrame
     curves: pd.DataFrame
     covariance: pd.DataFrame
+    evidence: pd.Series
     diagnostics: pd.DataFrame
 
     @property

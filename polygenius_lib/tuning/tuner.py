@@ -111,6 +111,7 @@ def tune(
             ["predicted", "sd", "observed"],
         ),
         covariance=pd.DataFrame(found.covariance, index=models, columns=models),
+        evidence=pd.Series(found.evidence, [term.column for term in data.score_terms]),
         diagnostics=diagnostics_table([*data.diagnostics, *_remarks(found, models)]),
     )
 

@@ -106,3 +106,9 @@ def test_a_blend_solves_the_ridge_equations_with_covariates_unpenalised(kind):
     penalties = scores[:, rows] @ residuals / blend.weights
     assert penalties == pytest.approx(penalties[0], rel=1e-2)
     assert penalties[0] > 1
+
+
+@pytest.mark.parametrize(("z", "helps"), [(2.23, False), (-2.25, True)])
+def test_base_stays_tied_unless_a_coefficient_passes_bonferronis_test(z, helps):
+    # For two scores the critical value is Φ⁻¹(1 − 0.05/4) = 2.2414.
+    assert pg.choice(replace(TUNED, evidence=pd.Series([z, 1]))).helps == helps

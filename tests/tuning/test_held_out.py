@@ -92,3 +92,13 @@ def test_no_coefficient_describes_a_handful_of_people():
     study = pg.Study(TUNING.samples.assign(centre=centre), TUNING.scores)
     model = pg.fit_model(study, "measurement", covariates=["centre"])
     assert [term.level in ("F", "M") for term in model.covariates] == [True]
+
+
+def test_a_level_that_one_person_has_is_never_named():
+    centre = np.where(np.arange(len(TUNING)) < 1, "Orkney", TUNING.samples.sex)
+    study = pg.Study(TUNING.samples.assign(centre=centre), TUNING.scores)
+    remarks = pg.tune(study, "case", covariates=["centre"], repeats=1).diagnostics
+    model = pg.fit_model(study, "case", covariates=["centre"])
+    assert "level_merged" in set(remarks.code)
+    assert "Orkney" not in remarks.to_csv() + model.to_json()
+    assert model.predict(study).nunique() == 2

@@ -83,6 +83,10 @@ def test_someone_who_lacks_an_age_or_a_score_is_as_if_removed():
     assert list(tuned.diagnostics.query("analysis == 'people'").people) == [1, 1]
 
 
+def test_numbers_stored_as_objects_are_numbers():
+    pd.testing.assert_frame_equal(tune(SAMPLES.astype({"age": object})).summary, tune().summary)
+
+
 def test_constant_and_collinear_covariates_are_dropped_and_named():
     samples = SAMPLES.assign(one=1.0, months=12 * SAMPLES.age, country="UK")
     tuned = tune(samples, covariates=[*STUDY.covariates, "one", "months", "country"])
@@ -177,7 +181,13 @@ def test_a_continuous_split_equals_least_squares():
         ({"criterion": "incidence_ratio"}, "noise raises it"),
         ({"criterion": "r_squared"}, "A dated trait has no criterion"),
         ({"covariates": ["agee"]}, "Did you mean 'age'"),
-        ({"samples": SAMPLES.assign(sex=NOISE.astype(str))}, "1,500 levels"),
+        ({"samples": SAMPLES.assign(sex="x" + SAMPLES.index.astype(str))}, "1,500 levels"),
+        (
+            {"samples": SAMPLES.assign(age=SAMPLES.age.astype(object).mask(NOISE > 2, "n/k"))},
+            "'n/k'",
+        ),
+        ({"samples": SAMPLES.assign(age=pd.Timestamp("2008-01-01"))}, "not a number"),
+        ({"covariates": ["time"]}, "is the outcome"),
         ({"horizon": 1e6}, "within follow-up"),
         ({"folds": 1}, "Use 2 to 100 folds"),
         ({"incidence": "profiles"}, "Did you mean 'profile'"),

@@ -38,3 +38,13 @@ def test_the_tied_set_holds_the_truly_best_score():
     ]
     print(f"\nthe truly best of 40 scores is in the tied set in {np.mean(held):.0%} of cohorts")
     assert np.mean(held) >= 0.9
+
+
+@pytest.mark.parametrize("covariates", [[], ["PC1", "PC2"]], ids=["none", "useless"])
+def test_noise_seldom_seems_to_help_over_a_base_that_knows_nothing(covariates):
+    helps = []
+    for seed in range(2 * COHORTS):
+        study = pg.simulate.study(3000, scores=200, accuracy=0, seed=seed)
+        helps.append(pg.choice(pg.tune(study, "case", covariates=covariates, repeats=2)).helps)
+    print(f"\nnoise is said to help in {np.mean(helps):.1%} of cohorts")
+    assert np.mean(helps) <= 0.08  # 5%, and two standard errors

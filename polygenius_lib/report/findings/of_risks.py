@@ -22,6 +22,8 @@ def calibration(metrics: pd.DataFrame, model: str, horizon: float | None) -> str
         ratio, "too low on average", "not shown to be too high or too low", "too high on average", 1
     )
     spread = side(slope, "too timid", "not shown to be too extreme or too timid", "too extreme", 1)
+    if slope["upper"] < 0:
+        spread = "in the wrong order"
     return (
         f"The predicted risks are {level}: observed over expected is {interval(ratio, '_ratio')}. "
         f"They are {spread}: the calibration slope is {interval(slope, '_ratio')}."
