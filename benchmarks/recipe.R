@@ -1,4 +1,4 @@
-# Prints the seconds that the usual R calls take for one score on one split.
+# Prints how many rows finegray makes, and the seconds that the usual calls take for one pair.
 # The rows are expanded before the clock starts, since every score can share them.
 suppressPackageStartupMessages({
   library(survival)
@@ -10,7 +10,7 @@ parts <- split(people, as.logical(people$tested))
 names(parts) <- c("train", "test")
 rows <- lapply(parts, function(part) finegray(Surv(time, factor(status, 0:2)) ~ ., part, etype = "1"))
 
-cat(system.time({
+cat(nrow(rows$train), system.time({
   logistic <- glm(paste("I(status == 1) ~", rhs), binomial, parts$train)
   ci.auc(parts$test$status == 1, predict(logistic, parts$test), quiet = TRUE)
   formula <- as.formula(paste("Surv(fgstart, fgstop, fgstatus) ~", rhs))

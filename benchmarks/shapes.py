@@ -24,20 +24,22 @@ def run() -> Iterator[Measurement]:
     whole = seconds(lambda: subprocess.run([sys.executable, "-c", START_UP], check=True), 2)
     yield Measurement("the same from a new Python, with imports", whole, "s")
 
-    for name, study, outcome in _shapes():
-        covariates = list(study.samples.filter(regex="age|sex|PC"))
-        took = seconds(lambda: pg.tune(study, outcome, covariates=covariates, jobs=1))  # noqa: B023
-        yield Measurement(f"{name}, per pair", 1000 * took / (SPLITS * SCORES), "ms")
-
+    # First, because a larger job's peak of memory would hide this one's.
     usual = job(scores=SCORES)
     few, memory = time_tuning(usual), peak_gigabytes()
     many = time_tuning(usual, repeats=100)
     yield Measurement("ten times the splits: time", many / few, "×")
     yield Measurement("ten times the splits: added memory", peak_gigabytes() - memory, "GB", "none")
+
+    for name, study, outcome in _shapes():
+        covariates = list(study.samples.filter(regex="age|sex|PC"))
+        took = seconds(lambda: pg.tune(study, outcome, covariates=covariates, jobs=1))  # noqa: B023
+        yield Measurement(f"{name}, per pair", 1000 * took / (SPLITS * SCORES), "ms")
+
     few = time_tuning(job(), repeats=3)
     for what, size in (("scores", {"scores": 1000}), ("people", {"people": 2_450_000})):
         many = time_tuning(job(**size), repeats=3)
-        yield Measurement(f"ten times the {what}: time", many / few, "×", "at most 12×")
+        yield Measurement(f"ten times the {what}, 3 repeats: time", many / few, "×", "at most 12×")
 
 
 def _shapes() -> Iterator[tuple[str, pg.Study, object]]:

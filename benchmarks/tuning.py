@@ -55,7 +55,8 @@ def run() -> Iterator[Measurement]:
     yield Measurement("scikit-learn and comprisk, per pair", peer, "s")
     yield Measurement("against the Python packages", peer / pair, "×", "100×")
     if shutil.which("Rscript"):
-        recipe = _r_pair(people.assign(score=study.scores.iloc[:, 0]))
+        rows, recipe = _r_pair(people.assign(score=study.scores.iloc[:, 0]))
+        yield Measurement("rows that R's `finegray` makes of a training set", rows / 1e6, "million")
         yield Measurement("the R recipe, per pair", recipe, "s")
         yield Measurement("against the R recipe", recipe / pair, "×", "2,000×")
     else:
@@ -86,9 +87,10 @@ def _python_pair(people: pd.DataFrame) -> float:
     return seconds(pair)
 
 
-def _r_pair(people: pd.DataFrame) -> float:
+def _r_pair(people: pd.DataFrame) -> list[float]:
     with TemporaryDirectory() as folder:
         table = Path(folder, "people.csv")
         people.to_csv(table, index=False)
         command = ["Rscript", Path(__file__).with_name("recipe.R"), table]
-        return float(subprocess.run(command, check=True, capture_output=True, text=True).stdout)
+        printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+        return [float(word) for word in printed.split()]
