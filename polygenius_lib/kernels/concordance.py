@@ -97,3 +97,15 @@ def concordant_weights(places: np.ndarray, size: int, sets: RiskSets, weights: n
         while death > 0 and dead_from[death - 1] == k:
             death -= 1
             weights[dead[death]] += dead_weight[death] * _read(cases_tree, places[dead[death]])
+
+
+@kernel
+def to_influence(concordant: np.ndarray, pairs: np.ndarray, total: float) -> float:
+    """The concordance. Each person's ``concordant`` weight becomes their influence on it."""
+    agreeing = 0.0
+    for weight in concordant:
+        agreeing += weight
+    estimate, scale = agreeing / total, 2 / total  # the total has each pair twice
+    for i in range(len(pairs)):
+        concordant[i] = (concordant[i] - estimate * pairs[i]) * scale
+    return estimate

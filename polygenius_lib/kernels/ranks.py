@@ -1,4 +1,4 @@
-"""Each person's place among the sorted cases, and the AUC that follows from it.
+"""Each person's place among the sorted cases, the AUC that follows from it, and risk groups.
 
 Nobody else is sorted. Place 2k + 1 is equal to the cases' k-th distinct risk, counting from 0, and
 place 2k lies just below it.
@@ -80,3 +80,19 @@ def auc(places: np.ndarray, size: int, cases: np.ndarray, influence: np.ndarray)
     for i in cases:
         influence[i] = (case_wins[places[i]] * n_cases - wins) * scale
     return wins / pairs
+
+
+@kernel
+def cut(risk: np.ndarray, low: float, high: float, groups: np.ndarray) -> None:
+    """Fill ``groups`` with 0 below ``low``, 2 above ``high`` and 1 elsewhere."""
+    for i in range(len(risk)):
+        groups[i] = np.uint16(risk[i] >= low) + np.uint16(risk[i] > high)
+
+
+@kernel
+def count_groups(groups: np.ndarray) -> np.ndarray:
+    low = high = 0
+    for i in range(len(groups)):
+        low += groups[i] == 0
+        high += groups[i] == 2
+    return np.array([low, len(groups) - low - high, high])

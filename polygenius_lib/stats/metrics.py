@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from polygenius_lib.kernels import ranks
-from polygenius_lib.kernels.concordance import concordant_weights
+from polygenius_lib.kernels.concordance import concordant_weights, to_influence
 from polygenius_lib.stats.response import Response
 from polygenius_lib.stats.survival import risk_sets, time_order
 
@@ -99,9 +99,7 @@ class Survival:
             return missing(len(risk))
         ordered = risk if self._order is None else risk[self._order]
         influence = self._concordant(*self._cases.places(ordered))
-        estimate = influence.sum() / self._total
-        influence -= estimate * self._pairs
-        influence *= 2 / self._total  # the total has each pair twice
+        estimate = to_influence(influence, self._pairs, self._total)
         if self._order is not None:
             influence[self._order] = influence.copy()
         return from_influence(estimate, influence)
@@ -145,13 +143,14 @@ def risk_groups(risk: np.ndarray) -> np.ndarray:
     low_cut = parted[low]
     if high > low:
         parted[low:].partition(high - low)
-    return np.add(risk >= low_cut, risk > parted[high], dtype=np.uint16)
+    groups = np.empty(len(risk), np.uint16)
+    ranks.cut(np.require(risk, float, ["C", "W"]), float(low_cut), float(parted[high]), groups)
+    return groups
 
 
 def group_sizes(groups: np.ndarray) -> np.ndarray:
     """How many people each of the three risk groups holds."""
-    above_low, high = np.count_nonzero(groups), np.count_nonzero(groups == HIGH)
-    return np.array([len(groups) - above_low, above_low - high, high])
+    return ranks.count_groups(groups.astype(np.uint16, copy=False))
 
 
 def odds_ratio(top_cases: int, top_controls: int, cases: int, controls: int) -> Estimate:

@@ -12,6 +12,7 @@ from polygenius_lib.stats.design import Encoding, Term, complete_rows, learn_enc
 from polygenius_lib.stats.names import BASE, ENSEMBLE
 from polygenius_lib.stats.response import Response
 from polygenius_lib.stats.survival import choose_horizon, time_order
+from polygenius_lib.stats.threads import map_in_threads
 from polygenius_lib.study.outcomes import Outcome, Surv
 from polygenius_lib.study.screening import screen_scores
 from polygenius_lib.study.splits import assign_folds, unit_hashes
@@ -49,6 +50,7 @@ def prepare(
     cross_validation: tuple[int, int, int] | None = None,
     family: str | None = None,
     smallest_level: int = 1,
+    jobs: int | None = 1,
 ) -> Prepared:
     """Screen, order and encode. ``cross_validation`` is the folds, repeats and seed, if any."""
     for name in {BASE, ENSEMBLE} & set(scores.columns):
@@ -73,18 +75,22 @@ def prepare(
 
     samples = study.samples[list(dict.fromkeys(covariates))].iloc[rows]
     encoding = learn_encoding(samples, covariates, response, folds, smallest_level)
-    standardised, terms = np.empty((len(names), len(rows))), []
-    for row, name in zip(standardised, names, strict=True):
-        np.take(np.ascontiguousarray(scores[name]), rows, out=row, mode="clip")
-        mean = row.mean()
-        row -= mean
-        terms.append(Term(name, None, mean, np.sqrt(np.square(row).sum() / (len(row) - 1)) or 1.0))
-        row /= terms[-1].sd
+    standardised = np.empty((len(names), len(rows)))
+    columns = zip(names, (scores[name].to_numpy() for name in names), standardised, strict=True)
+    terms = list(map_in_threads(lambda each: _standardise(*each, rows), columns, jobs))
     folds = np.empty((0, len(rows)), np.int16) if folds is None else folds
     remarks += encoding.diagnostics
-    return Prepared(
-        response, encoding, encoding.apply(samples), terms, standardised, folds, remarks
-    )
+    design = encoding.apply(samples)
+    return Prepared(response, encoding, design, terms, standardised, folds, remarks)
+
+
+def _standardise(name: str, values: np.ndarray, into: np.ndarray, rows: np.ndarray) -> Term:
+    np.take(np.ascontiguousarray(values), rows, out=into, mode="clip")
+    mean = into.mean()
+    into -= mean
+    sd = np.sqrt(into @ into / (len(into) - 1)) or 1.0
+    into /= sd
+    return Term(name, None, mean, sd)
 
 
 def _complete_people(

@@ -77,6 +77,7 @@ def tune(
             max_missing=max_missing,
             cross_validation=(folds, repeats, seed),
             family=family,
+            jobs=jobs,
         )
         response, horizon = data.response, data.horizon(horizon)
         times = None if horizon is None else time_grid(horizon)
