@@ -51,7 +51,9 @@ class Schedule:
                 self._fail(name, plan)
             else:
                 self.plans[name] = plan
-                self.progress.say(f"{name}: {plan.people:,} people, {plan.scores:,} scores")
+                self.progress.say(
+                    f"{name}: {plan.people:,} people, {plan.scores:,} score{'s' * (plan.scores > 1)}"
+                )
 
     def _run(self, unexecuted: list[Path], cluster: Executor | None) -> None:
         self.progress.begin("Executing the notebooks")

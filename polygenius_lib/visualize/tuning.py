@@ -16,15 +16,24 @@ _MOST_NAMED = 50
 
 @look.styled
 def best_per_method(tuned: Tuned, metric: str | None = None, ax: Axes | None = None) -> Axes:
-    """Each method's highest score by ``metric``, with its interval, beside the base model."""
+    """Each method's highest score by ``metric``, with its interval, beside the base model.
+
+    Where there is only one method, its highest scores are shown.
+    """
     metric = metric or tuned.criterion
-    best = tuned.ranking(metric).drop_duplicates("method").head(_MOST_ROWS)
+    ranking = tuned.ranking(metric)
+    best, title = (
+        ranking.drop_duplicates("method").head(_MOST_ROWS),
+        "The best score of each method",
+    )
+    if len(best) == 1:
+        best, title = ranking.head(_MOST_ROWS // 2), "The highest scores"
     if metric == "incidence_ratio":
-        return _incidence_by_group(tuned, best, ax)
+        return _incidence_by_group(tuned, best, title, ax)
     colours = list(best["method"].map(look.colours_of(tuned.ranking()["method"])).fillna(look.GREY))
     numbers = look.bounds(best)
     ax = look.forest(ax, list(best["label"]), *numbers, colours, log=is_ratio(metric))
-    return _against_base(ax, tuned, metric, best, "The best score of each method")
+    return _against_base(ax, tuned, metric, best, title)
 
 
 @look.styled
@@ -117,7 +126,7 @@ def _against_base(ax: Axes, tuned: Tuned, metric: str, ranked: pd.DataFrame, tit
     )
 
 
-def _incidence_by_group(tuned: Tuned, best: pd.DataFrame, ax: Axes | None) -> Axes:
+def _incidence_by_group(tuned: Tuned, best: pd.DataFrame, title: str, ax: Axes | None) -> Axes:
     ax = look.new_axes(ax, look.rows_height(len(best)) + 0.2)
     for group, marker in zip(GROUPS, "vo^", strict=True):
         rows, colour = tuned.of(f"incidence_{group}"), look.GROUP_COLOURS[group]
@@ -136,8 +145,6 @@ def _incidence_by_group(tuned: Tuned, best: pd.DataFrame, ax: Axes | None) -> Ax
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     horizon = duration(tuned.horizon, tuned.unit)
     ax.set(xlim=(0, None), xlabel=f"Predicted incidence at {look.literal(horizon, 60)}")
-    ax.set_title("The best score of each method")
+    ax.set_title(title)
     look.legend_below(ax)
-    return look.describe(
-        ax, f"Predicted incidence at {horizon} in three risk groups, for each method's best score."
-    )
+    return look.describe(ax, f"{title}: predicted incidence at {horizon} in three risk groups.")

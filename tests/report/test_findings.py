@@ -29,7 +29,7 @@ def test_noise_is_not_recommended_in_the_chapter_or_the_overview():
     tuned, choice, results = analysed(0)
     headline = findings.headline(results, tuned, choice).assign(trait="t")
     assert findings.recommendation(tuned, choice).startswith("**No score is shown to help.**")
-    assert "no gain is shown" in findings.held_out(results, tuned)
+    assert "alone show no gain" in findings.held_out(results, tuned)
     assert "None is shown to help" in findings.overview(headline, {"t": "t.ipynb"})
 
 

@@ -26,7 +26,7 @@ def held_out(results: pd.DataFrame, tuned: Tuned) -> str:
     verdict = side(
         gain,
         "",
-        " That interval includes zero, so no gain is shown.",
+        " That interval includes zero, so these people alone show no gain.",
         " So the score makes the prediction worse.",
     )
     return (

@@ -20,7 +20,7 @@ def recommendation(tuned: Tuned, choice: Choice) -> str:
     best, tried = f"**{text(choice.recommended)}**", counted(len(tuned.scores), "score")
     highest = f"the highest cross-validated {metric_name(tuned.criterion)} of the {tried} tried"
     if choice.helps:
-        return f"Use {best}. It has {highest}, and is shown to improve on the base model."
+        return f"Use {best}. It has {highest}, and there it clearly improves on the base model."
     if not choice.compared_with_base:
         return f"{best} has {highest}. The base model has no such value to compare it with."
     return (
