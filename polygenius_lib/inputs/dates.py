@@ -70,7 +70,9 @@ def looks_like_a_date(text: str) -> bool:
 
 
 def are_dates(labels: pd.Series) -> bool:
-    return any(looks_like_a_date(str(each)) for each in labels.cat.categories[:10])
+    """Whether labels are dates. Eight digits alone may as well be a number, and count as one."""
+    texts = map(str, labels.cat.categories[:10])
+    return any(looks_like_a_date(text) and not text.removesuffix(".0").isdigit() for text in texts)
 
 
 def read_date(text: str, key: str, date_order: str | None) -> float | None:

@@ -134,8 +134,7 @@ class Participants:
             return self.variable(expression, is_outcome)
         frame = pd.DataFrame(index=self.roster.index)
         for name in columns_in(expression):
-            values = self.variable(name)
-            frame[name] = self._comparable(name, values) if values.dtype == "category" else values
+            frame[name] = self._comparable(name)
         return evaluate_expression(expression, frame)
 
     def days(self, given: str, key: str) -> np.ndarray:
@@ -173,14 +172,14 @@ class Participants:
                     missing = missing + words
             yield values.without(missing), located
 
-    def _comparable(self, name: str, labels: pd.Series) -> pd.Series:
-        """Labels as text, or as dates if that is what they are."""
-        if not are_dates(labels):
-            return labels.astype(object)
+    def _comparable(self, name: str) -> pd.Series:
+        """A column as dates if that is what it holds, and else as a :meth:`variable`."""
+        if not are_dates(self.labels(name)):
+            return self.variable(name)
         days = self.days(name, name)
         known = np.isfinite(days)
         dates = np.where(known, days, 0).astype("M8[D]").astype("M8[s]")
-        return pd.Series(dates, labels.index).where(known)
+        return pd.Series(dates, self.roster.index).where(known)
 
     def _places(self, name: str) -> list[Place]:
         return [Place(table, name) for table, names in self._tables.items() if name in names]

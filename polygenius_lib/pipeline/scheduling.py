@@ -51,9 +51,8 @@ class Schedule:
                 self._fail(name, plan)
             else:
                 self.plans[name] = plan
-                self.progress.say(
-                    f"{name}: {plan.people:,} people, {plan.scores:,} score{'s' * (plan.scores > 1)}"
-                )
+                scores = f"{plan.scores:,} score{'s' * (plan.scores > 1)}"
+                self.progress.say(f"{name}: {plan.people:,} people, {scores}")
 
     def _run(self, unexecuted: list[Path], cluster: Executor | None) -> None:
         self.progress.begin("Executing the notebooks")

@@ -22,7 +22,9 @@ def test_dates_of_death_and_entry_beside_the_diagnoses_are_not_diagnoses(folder,
     assert_same(folder.load(), clean)
 
 
-def test_a_condition_on_dates_keeps_those_whom_another_part_admits(folder):
+@pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%d.%m.%Y", "%d-%b-%Y"])
+def test_a_condition_on_dates_keeps_those_whom_another_part_admits(folder, spelling):
+    folder.write("people.tsv", folder.people, date_format=spelling)
     people = everyone(folder.load(outcome="height", include="age > 50 | died > '2015-1-1'"))
     admitted = (folder.people.age > 50) | (folder.people.died > "2015-01-01")
     assert set(people.index) == set(folder.people.eid[admitted])
