@@ -11,7 +11,6 @@ from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.inputs.column import Column, matches
 
 UNDATED = np.inf  # a record exists, but its date is unknown
-DAYS_PER_YEAR = 365.25
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),

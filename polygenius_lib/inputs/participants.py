@@ -12,7 +12,6 @@ import pandas as pd
 from polygenius_lib.errors import PolyGeniusError, suggest
 from polygenius_lib.inputs.column import Column
 from polygenius_lib.inputs.dates import (
-    DAYS_PER_YEAR,
     are_dates,
     middle_of,
     read_date,
@@ -25,6 +24,7 @@ from polygenius_lib.inputs.table import Table
 from polygenius_lib.inputs.variables import as_labels, as_variable, is_plink_coded, plink_missing
 from polygenius_lib.settings.base import expand
 from polygenius_lib.settings.schema import TraitSettings
+from polygenius_lib.stats.response import DAYS_PER_YEAR
 from polygenius_lib.study.expressions import columns_in, evaluate_expression
 
 ROLE = "participants"

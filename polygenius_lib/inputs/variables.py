@@ -5,8 +5,8 @@ import pandas as pd
 
 from polygenius_lib.inputs.column import Column, matches
 from polygenius_lib.inputs.names import plain
+from polygenius_lib.study.outcomes import PLINK_MISSING
 
-_PLINK_MISSING = -9
 _LIKE_A_NUMBER = r"^[-+<>(£$€]*\d[\d.,' \x{a0}\x{202f}]*[%)]?$"
 
 
@@ -46,7 +46,7 @@ def as_labels(values: pd.Series) -> pd.Series:
 
 def is_plink_coded(column: Column) -> bool:
     """Whether it holds only what PLINK writes for controls, cases and missing."""
-    return bool(np.isin(column.distinct_numbers, [0, 1, 2, _PLINK_MISSING]).all())
+    return bool(np.isin(column.distinct_numbers, [0, 1, 2, PLINK_MISSING]).all())
 
 
 def plink_missing(column: Column) -> list[str]:
@@ -63,7 +63,7 @@ def _measurements(column: Column, trust_minus_nine: bool) -> np.ndarray:
     values = column.numbers(
         "Correct it, list it under `missing:`, or list the column under `categorical:`."
     )
-    is_code = column.distinct_numbers == _PLINK_MISSING
+    is_code = column.distinct_numbers == PLINK_MISSING
     if not trust_minus_nine and (column.distinct_numbers[~is_code] > 0).all():
         column.refuse(
             is_code,

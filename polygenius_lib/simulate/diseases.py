@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from polygenius_lib.simulate.population import Population
+from polygenius_lib.stats.response import DAYS_PER_YEAR
 
-YEAR = 365.25
 ICD10_STARTS = np.datetime64("1996-04-01")
 RECORDS_END = np.datetime64("2023-03-31")  # after follow-up ends, as in real extracts
 NO_DATE = np.datetime64("1900-01-01")  # UK Biobank's mark for an event with no date
@@ -37,7 +37,7 @@ class Lives(NamedTuple):
 
 def days(years: np.ndarray) -> np.ndarray:
     """Years as whole days, to add to a date."""
-    return np.ceil(years * YEAR).astype("timedelta64[D]")
+    return np.ceil(years * DAYS_PER_YEAR).astype("timedelta64[D]")
 
 
 def years_until(hazard: np.ndarray, ageing: float, rng: np.random.Generator) -> np.ndarray:

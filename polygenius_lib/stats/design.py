@@ -139,21 +139,17 @@ def _indicators(
     sound = sizes >= max(smallest, 2)
     if response.kind != "continuous":
         for who in (response.case, ~response.case):
-            sound &= (
-                _fewest_in_training(
-                    codes[who], len(names), None if folds is None else folds[:, who]
-                )
-                > 0
-            )
+            their_folds = None if folds is None else folds[:, who]
+            sound &= _fewest_in_training(codes[who], len(names), their_folds) > 0
     if not sound.any():
         return [], []
     reference = int(np.argmax(np.where(sound, sizes, -1)))
     lacks = "people" if response.kind == "continuous" else "cases or controls"
+    told = _tellable(labels)
     joined = [
         Diagnostic(
             "level_merged",
-            f"The level {_tellable(labels)[level]!r} of {name!r} has too few {lacks} to fit, and "
-            f"joins "
+            f"The level {told[level]!r} of {name!r} has too few {lacks} to fit, and joins "
             f"{names[reference]!r}.",
             analysis="covariates",
         )

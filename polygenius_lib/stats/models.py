@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from polygenius_lib.stats import matrices
-from polygenius_lib.stats.likelihoods import FineGray, Linear, likelihood_of
+from polygenius_lib.stats.likelihoods import Linear, likelihood_of
 from polygenius_lib.stats.response import Response
 from polygenius_lib.stats.solver import FAILURES, Problem, Solution, solve_each
 from polygenius_lib.stats.survival import time_order
@@ -60,14 +60,6 @@ def fit_each(response: Response, design: np.ndarray, scores: np.ndarray) -> list
         solutions = solve_each(problem, base, batch)
         fits += [named_fit(problem, *pair) for pair in zip(solutions, batch, strict=True)]
     return fits
-
-
-def baseline_hazard(response: Response, risk: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """The Fine-Gray cumulative hazard at ``times`` for a risk of 0, with Efron's increments."""
-    order = time_order(response)
-    as_its_own_score = np.empty((0, len(risk))), risk[order][None], np.array([[0.0, 1.0]])
-    likelihood = FineGray(response[order])
-    return likelihood.hazards(likelihood.gradients(*as_its_own_score).steps, times)[0]
 
 
 def _problem(response: Response, design: np.ndarray) -> tuple[Problem, np.ndarray]:

@@ -7,6 +7,7 @@ import numpy as np
 
 Kind = Literal["dated", "binary", "continuous"]
 CENSORED, DIAGNOSED, COMPETING = 0, 1, 2
+DAYS_PER_YEAR = 365.25
 
 
 @dataclass(frozen=True)

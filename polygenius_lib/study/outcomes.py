@@ -19,7 +19,7 @@ _CONTROL_OF: dict[object, object] = {
     "yes": "no",
     "y": "n",
 }
-_PLINK_MISSING = -9
+PLINK_MISSING = -9
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,9 @@ class Outcome:
         values = _comparable(evaluate_expression(self.column, samples))
         seen = set(values.dropna().unique())
         if self.type != "continuous":
-            is_plink = seen <= {0, 1, 2, _PLINK_MISSING}
-            coded = values.mask(values == _PLINK_MISSING) if is_plink else values
-            case = self._case_value(seen - {_PLINK_MISSING} if is_plink else seen)
+            is_plink = seen <= {0, 1, 2, PLINK_MISSING}
+            coded = values.mask(values == PLINK_MISSING) if is_plink else values
+            case = self._case_value(seen - {PLINK_MISSING} if is_plink else seen)
             if case is not None:
                 cases = np.where(coded.isna(), np.nan, coded == case)
                 return Response("binary", cases, prevalence=self.prevalence)
@@ -74,8 +74,8 @@ class Outcome:
 
     def _measurement(self, values: pd.Series) -> np.ndarray:
         numbers = _numbers(values, self.column)
-        others = numbers[~np.isnan(numbers) & (numbers != _PLINK_MISSING)]
-        if (numbers == _PLINK_MISSING).any() and (others > 0).all():
+        others = numbers[~np.isnan(numbers) & (numbers != PLINK_MISSING)]
+        if (numbers == PLINK_MISSING).any() and (others > 0).all():
             raise PolyGeniusError(
                 f"The outcome {self.column!r} holds -9 among positive values. Does it mean "
                 "missing? If so, mark it as missing.",

@@ -1,6 +1,7 @@
 """Fit and measure every model on every split.
 
-Each model is first fitted to everyone, only so that a split can start next to its answer.
+Each model is first fitted to everyone. That gives each score's Wald statistic, and lets a split
+start next to its answer.
 """
 
 from collections import Counter

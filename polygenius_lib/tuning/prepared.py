@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from polygenius_lib.diagnostics import Diagnostic
-from polygenius_lib.errors import PolyGeniusError, require_known
+from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.stats.design import Encoding, Term, complete_rows, learn_encoding
 from polygenius_lib.stats.names import BASE, ENSEMBLE
 from polygenius_lib.stats.response import Response
@@ -96,7 +96,6 @@ def _standardise(name: str, values: np.ndarray, into: np.ndarray, rows: np.ndarr
 def _complete_people(
     study: Study, response: Response, covariates: list[str], scores: pd.DataFrame, limit: float
 ) -> tuple[np.ndarray, list[str], list[Diagnostic]]:
-    require_known(covariates, study.samples.columns, "column")
     usable = response.known & complete_rows(study.samples, covariates)
     if usable.sum() < 2:
         raise PolyGeniusError(

@@ -92,7 +92,7 @@ def forest(rows: pd.DataFrame, ax: Axes, most: int | None, null: float, label: s
     offsets = (np.arange(len(strata)) - (len(strata) - 1) / 2) * min(0.25, 0.8 / len(strata))
     for k, stratum in enumerate(strata):
         part = rows[rows["stratum"] == stratum].set_index("model").reindex(models)
-        bounds = part["estimate"], part["lower"], part["upper"]
+        bounds = look.bounds(part)
         style = {"marker": marker(k), "s": 22 if k else 34, "label": look.literal(stratum, 22)}
         look.points(ax, np.arange(len(models)) + offsets[k], *bounds, colour(k), **style)
     look.label_rows(ax, models)

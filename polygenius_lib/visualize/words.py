@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 from IPython.display import Markdown, display
 
+from polygenius_lib.stats.response import DAYS_PER_YEAR
+
 MISSING = "–"
-DAYS_PER_YEAR = 365.25
 METRIC_NAMES = {
     "auc": "AUC",
     "auc_gain": "gain in AUC",

@@ -8,6 +8,7 @@ from lifelines import CoxPHFitter
 
 import polygenius_lib as pg
 from polygenius_lib.stats import matrices, models
+from polygenius_lib.stats.likelihoods import FineGray
 from polygenius_lib.stats.response import Response
 
 rng = np.random.default_rng(5)
@@ -56,7 +57,9 @@ def test_fine_gray_on_mgus2_equals_rs_finegray_and_coxph():
 def test_baseline_hazard_takes_efrons_steps_by_hand():
     # Two of four are diagnosed together: 1/4 + 1/3. Then one of the last two: 1/2.
     response = Response("dated", np.array([1.0, 1, 1, 0]), np.array([1.0, 1, 2, 3]))
-    found = models.baseline_hazard(response, np.zeros(4), np.array([0.5, 1, 9]))
+    likelihood = FineGray(response)
+    slopes = likelihood.gradients(np.empty((0, 4)), matrices.no_score(4), np.zeros((1, 2)))
+    [found] = likelihood.hazards(slopes.steps, np.array([0.5, 1, 9]))
     assert found == pytest.approx([0, 7 / 12, 13 / 12])
 
 
