@@ -5,70 +5,86 @@ few are cases, so a case does the wide work (`_mark_below`, `_sum_below`) and th
 cell a level (`_read`, `_drop`).
 """
 
+from typing import Any
+
 import numpy as np
 
 from polygenius_lib.kernels.fine_gray import RiskSets
 from polygenius_lib.kernels.options import kernel
+from polygenius_lib.kernels.vectors import lanes, load, only_first, store, total, zeros
 
+Tree = tuple[np.ndarray, np.ndarray, np.ndarray]
 _FAN = 32
-_ONE_UP, _TWO_UP = np.uint64(5), np.uint64(10)
+_ONE_UP, _TWO_UP = 5, 10
 _BELOW = np.tri(_FAN, k=-1)
 _BELOW_OR_TIED = _BELOW + np.eye(_FAN) / 2
 
 
 @kernel
-def _fan(tree: np.ndarray) -> np.uint64:
-    """``_FAN`` in disguise: the compiler unrolls a loop of known length, and leaves it scalar."""
-    return np.uint64(min(_FAN, tree.shape[1]))
+def _mark_siblings(cells: np.ndarray, cell: int, shares: np.ndarray, weight: float) -> None:
+    width, digit = lanes(cells), cell & (_FAN - 1)
+    for k in range(0, _FAN, width):
+        added = load(shares, (digit, k), width) * weight
+        store(cells, cell - digit + k, width, load(cells, cell - digit + k, width) + added)
 
 
 @kernel
-def _mark_below(tree: np.ndarray, place: np.uint32, weight: float) -> None:
+def _mark_below(tree: Tree, place: np.uint32, weight: float) -> None:
     """Credit ``weight`` to every place under this one, and half of it to this one."""
-    leaf, branch = np.uint64(place), place >> _ONE_UP
-    leaf_digit, branch_digit = leaf % np.uint64(_FAN), branch % np.uint64(_FAN)
-    for k in range(_fan(tree)):
-        tree[0, leaf - leaf_digit + k] += weight * _BELOW_OR_TIED[leaf_digit, k]
-    for k in range(_fan(tree)):
-        tree[1, branch - branch_digit + k] += weight * _BELOW[branch_digit, k]
-    for k in range(place >> _TWO_UP):
-        tree[2, k] += weight
+    leaves, branches, top = tree
+    _mark_siblings(leaves, place, _BELOW_OR_TIED, weight)
+    _mark_siblings(branches, place >> _ONE_UP, _BELOW, weight)
+    for k in range(0, len(top), lanes(top)):
+        added = only_first((place >> _TWO_UP) - k, zeros(top) + weight)
+        store(top, k, lanes(top), load(top, k, lanes(top)) + added)
 
 
 @kernel
-def _read(tree: np.ndarray, place: np.uint32) -> float:
+def _read(tree: Tree, place: np.uint32) -> float:
     """All that `_mark_below` has credited to this place."""
-    return tree[0, place] + tree[1, place >> _ONE_UP] + tree[2, place >> _TWO_UP]
+    return (
+        tree[0][place] + tree[1][np.uint32(place >> _ONE_UP)] + tree[2][np.uint32(place >> _TWO_UP)]
+    )
 
 
 @kernel
-def _drop(tree: np.ndarray, place: np.uint32, weight: float) -> None:
-    tree[0, place] += weight
-    tree[1, place >> _ONE_UP] += weight
-    tree[2, place >> _TWO_UP] += weight
+def _drop(tree: Tree, place: np.uint32, weight: float) -> None:
+    tree[0][place] += weight
+    tree[1][np.uint32(place >> _ONE_UP)] += weight
+    tree[2][np.uint32(place >> _TWO_UP)] += weight
 
 
 @kernel
-def _sum_below(tree: np.ndarray, place: np.uint32) -> float:
+def _siblings(cells: np.ndarray, cell: int, shares: np.ndarray) -> Any:
+    width, digit, sums = lanes(cells), cell & (_FAN - 1), zeros(cells)
+    for k in range(0, _FAN, width):
+        sums += load(cells, cell - digit + k, width) * load(shares, (digit, k), width)
+    return sums
+
+
+@kernel
+def _sum_below(tree: Tree, place: np.uint32) -> float:
     """All that `_drop` has put under this place, and half of what it has put here."""
-    leaf, branch = np.uint64(place), place >> _ONE_UP
-    leaf_digit, branch_digit = leaf % np.uint64(_FAN), branch % np.uint64(_FAN)
-    total = 0.0
-    for k in range(_fan(tree)):
-        total += tree[0, leaf - leaf_digit + k] * _BELOW_OR_TIED[leaf_digit, k]
-        total += tree[1, branch - branch_digit + k] * _BELOW[branch_digit, k]
-    for k in range(place >> _TWO_UP):
-        total += tree[2, k]
-    return total
+    leaves, branches, top = tree
+    sums = _siblings(leaves, place, _BELOW_OR_TIED) + _siblings(branches, place >> _ONE_UP, _BELOW)
+    for k in range(0, len(top), lanes(top)):
+        sums += only_first((place >> _TWO_UP) - k, load(top, k, lanes(top)))
+    return total(sums)
+
+
+@kernel
+def _tree(size: int) -> Tree:
+    leaves = np.zeros(size + _FAN)
+    top = np.zeros(((size >> _TWO_UP) // lanes(leaves) + 1) * lanes(leaves))
+    return leaves, np.zeros((size >> _ONE_UP) + _FAN), top
 
 
 @kernel
 def concordant_weights(places: np.ndarray, size: int, sets: RiskSets, weights: np.ndarray) -> None:
     """Fill ``weights`` with each person's concordant pairs, as the case or as the other."""
-    first, diagnosed, uncensored, _, _, _, dead, dead_from, dead_weight = sets
-    shape = (3, size + _FAN)
+    first, diagnosed, uncensored, _, _, _, dead, dead_from, dead_weight = sets[:9]
 
-    cases_tree, others_tree, death = np.zeros(shape), np.zeros(shape), 0
+    cases_tree, others_tree, death = _tree(size), _tree(size), 0
     for j in range(first[0]):
         weights[j] = 0.0
     for k in range(len(diagnosed)):
@@ -84,7 +100,7 @@ def concordant_weights(places: np.ndarray, size: int, sets: RiskSets, weights: n
         for j in range(others, np.uint64(first[k + 1])):
             weights[j] = _read(cases_tree, places[j])
 
-    cases_tree, others_tree = np.zeros(shape), np.zeros(shape)
+    cases_tree, others_tree = _tree(size), _tree(size)
     for k in range(len(diagnosed) - 1, -1, -1):
         start, others = np.uint64(first[k]), np.uint64(first[k] + diagnosed[k])
         for j in range(others, np.uint64(first[k + 1])):
@@ -100,12 +116,12 @@ def concordant_weights(places: np.ndarray, size: int, sets: RiskSets, weights: n
 
 
 @kernel
-def to_influence(concordant: np.ndarray, pairs: np.ndarray, total: float) -> float:
+def to_influence(concordant: np.ndarray, pairs: np.ndarray, all_pairs: float) -> float:
     """The concordance. Each person's ``concordant`` weight becomes their influence on it."""
     agreeing = 0.0
     for weight in concordant:
         agreeing += weight
-    estimate, scale = agreeing / total, 2 / total  # the total has each pair twice
+    estimate, scale = agreeing / all_pairs, 2 / all_pairs  # which counts each pair twice
     for i in range(len(pairs)):
         concordant[i] = (concordant[i] - estimate * pairs[i]) * scale
     return estimate

@@ -4,10 +4,12 @@ from math import factorial
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, overload
 
 from polygenius_lib.kernels.options import ordered_kernel
+from polygenius_lib.kernels.vectors import Vector, converted, lanes, load, store
 
 _LOG2_E = 1.4426950408889634
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
@@ -22,30 +24,45 @@ _SINGLE_LIMIT = np.float32(80)
 
 @intrinsic
 def _low_bits_as_exponent(_context: Any, value: Any) -> Any:
-    bits, mantissa = (types.int64, 52) if value == types.float64 else (types.int32, 23)
+    bits, mantissa = (64, 52) if _precision(value) == types.float64 else (32, 23)
 
-    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        integer = context.get_value_type(bits)
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        integer = ir.IntType(bits)
+        integer = ir.VectorType(integer, value.lanes) if isinstance(value, Vector) else integer
         shifted = builder.shl(builder.bitcast(arguments[0], integer), integer(mantissa))
         return builder.bitcast(shifted, arguments[0].type)
 
     return value(value), emit
 
 
-def exp(x: float) -> float:
-    """e to the power x, in the precision of x. Only kernels can call it."""
+@intrinsic
+def _within(_context: Any, value: Any, limit: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        x, most = arguments[0], converted(context, builder, arguments[1], limit, value)
+        for comparison, bound in ((">", most), ("<", builder.fneg(most))):
+            x = builder.select(builder.fcmp_ordered(comparison, x, bound), bound, x)
+        return x
+
+    return value(value, limit), emit
+
+
+def _precision(value: Any) -> Any:
+    return value.dtype if isinstance(value, Vector) else value
+
+
+def exp(x: Any) -> Any:
+    """e to the power of a number or a vector, in its precision. Only kernels can call it."""
     raise NotImplementedError
 
 
 @overload(exp, jit_options={"fastmath": {"contract", "nsz"}, "forceinline": True}, strict=False)
 def _in_its_own_precision(x: Any) -> Any:
-    return _single if x == types.float32 else _double
+    return _single if _precision(x) == types.float32 else _double
 
 
 def _single(x: Any) -> Any:
     """To 1e-7 relative, with x held within ±80."""
-    x = _SINGLE_LIMIT if x > _SINGLE_LIMIT else x
-    x = -_SINGLE_LIMIT if x < -_SINGLE_LIMIT else x
+    x = _within(x, _SINGLE_LIMIT)
     rounded = x * np.float32(_LOG2_E) + _SINGLE_ROUNDER
     twos = rounded - _SINGLE_ROUNDER
     rest = x - twos * _SINGLE_LN2[0] - twos * _SINGLE_LN2[1]
@@ -55,10 +72,9 @@ def _single(x: Any) -> Any:
     return (even + rest * odd) * _low_bits_as_exponent(rounded)
 
 
-def _double(x: float) -> float:
+def _double(x: Any) -> Any:
     """To 1e-14 relative, with x held within ±700."""
-    x = _LIMIT if x > _LIMIT else x
-    x = -_LIMIT if x < -_LIMIT else x
+    x = _within(x, _LIMIT)
     rounded = x * _LOG2_E + _ROUNDER
     twos = rounded - _ROUNDER
     rest = x - twos * _LN2_HIGH - twos * _LN2_LOW
@@ -74,6 +90,7 @@ def _double(x: float) -> float:
 
 
 @ordered_kernel
-def exponentiate(values: np.ndarray) -> None:
-    for i in range(len(values)):
-        values[i] = exp(values[i])
+def exponentiate(values: np.ndarray, out: np.ndarray) -> None:
+    """Fill ``out`` with the exponentials of as many ``values``."""
+    for i in range(0, len(out), lanes(out)):
+        store(out, i, len(out) - i, exp(load(values, i, len(out) - i)))

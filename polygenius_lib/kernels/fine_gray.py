@@ -3,7 +3,8 @@
 No row is ever expanded. A risk set's sum is that of the people still followed, plus G(t−) times
 that of the earlier deaths, each divided by G(T−) at their own time.
 
-Loops run flat over all cases or all deaths, since short ones within each time mispredict.
+Loops run flat over all cases, all deaths or all runs of people, since short ones within each time
+mispredict.
 """
 
 from typing import NamedTuple
@@ -11,6 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from polygenius_lib.kernels.options import kernel
+from polygenius_lib.kernels.vectors import lanes, load, only_first, store, total
+
+RUN = 16  # people: a whole number of vectors in either precision
 
 
 class RiskSets(NamedTuple):
@@ -25,21 +29,23 @@ class RiskSets(NamedTuple):
     dead: np.ndarray  # per death, the person
     dead_from: np.ndarray  # per death, the first event time after it
     dead_weight: np.ndarray  # per death, 1/G(T−)
+    runs: np.ndarray  # per run of up to RUN people between event times, its first; then the end
+    run_time: np.ndarray  # per run, its event time
 
 
 @kernel
 def efron_sums(values: np.ndarray, sets: RiskSets, sums: np.ndarray) -> None:
     """For each diagnosis, the risk set's weighted sum of ``values``, less Efron's share of ties."""
-    first, _, uncensored, cases, case_time, tie_share, dead, dead_from, dead_weight = sets
-    times = len(uncensored)
+    _, _, uncensored, cases, case_time, tie_share, dead, dead_from, dead_weight = sets[:9]
+    times, runs = len(uncensored), sets.runs
     at_risk, tied, newly_dead = np.empty(times), np.zeros(times), np.zeros(times + 1)
     followed = 0.0
-    for k in range(times - 1, -1, -1):
-        leaving = values.dtype.type(0)
-        for j in range(np.uint64(first[k]), np.uint64(first[k + 1])):
-            leaving += values[j]
-        followed += leaving
-        at_risk[k] = followed
+    for run in range(len(runs) - 2, -1, -1):
+        start, stop = np.int64(runs[np.uint64(run)]), np.int64(runs[np.uint64(run + 1)])
+        for j in range(0, RUN, lanes(values)):
+            some = load(values, start + j, max(len(values) - start - j, 0))
+            followed += total(only_first(stop - start - j, some))
+        at_risk[sets.run_time[np.uint64(run)]] = followed
     for death in range(len(dead)):
         newly_dead[dead_from[death]] += values[dead[death]] * dead_weight[death]
     earlier = 0.0
@@ -53,41 +59,45 @@ def efron_sums(values: np.ndarray, sets: RiskSets, sums: np.ndarray) -> None:
 
 
 @kernel
-def to_residuals(risk: np.ndarray, sets: RiskSets, steps: np.ndarray) -> None:
-    """Turn hazard ratios into observed minus expected diagnoses, in place.
+def residuals(
+    ratios: np.ndarray, observed: np.ndarray, sets: RiskSets, out: np.ndarray, steps: np.ndarray
+) -> None:
+    """Fill ``out`` with ``observed`` minus expected diagnoses, given hazard ratios.
 
     ``steps`` receives the baseline hazard's step at each event time.
     """
-    first, _, uncensored, cases, case_time, tie_share, dead, dead_from, dead_weight = sets
+    first, _, uncensored, cases, case_time, tie_share, dead, dead_from, dead_weight = sets[:9]
     times = len(uncensored)
     sums, spared, later = np.empty(len(cases)), np.zeros(times), np.zeros(times + 1)
-    efron_sums(risk, sets, sums)
+    efron_sums(ratios, sets, sums)
     for k in range(times):
         steps[k] = 0.0
     for case in range(len(cases)):
         step = 1.0 / sums[case]
         steps[case_time[case]] += step
         spared[case_time[case]] += step * tie_share[case]
+    borne = 0.0
     for k in range(times - 1, -1, -1):
-        later[k] = later[k + 1] + uncensored[k] * steps[k]
+        borne += uncensored[np.uint64(k)] * steps[np.uint64(k)]
+        later[np.uint64(k)] = borne
 
-    # Two corrections are set aside while `risk` still holds ratios: a case is spared part of the
-    # hazard at their own time, and the dead bear part of all that comes later.
-    of_cases, of_dead = np.empty(len(cases)), np.empty(len(dead))
-    for case in range(len(cases)):
-        of_cases[case] = 1.0 + risk[cases[case]] * spared[case_time[case]]
-    for death in range(len(dead)):
-        of_dead[death] = risk[dead[death]] * dead_weight[death] * later[dead_from[death]]
-
-    for j in range(first[0]):
-        risk[j] = 0.0
-    hazard = 0.0
+    hazards, hazard = np.empty((times, 2), out.dtype), 0.0
     for k in range(times):
         hazard += steps[k]
-        factor = risk.dtype.type(-hazard)
-        for j in range(np.uint64(first[k]), np.uint64(first[k + 1])):
-            risk[j] *= factor
+        hazards[k, 0] = hazard
+        hazards[k, 1] = hazard - hazards[k, 0]  # its rounding would count for all who leave then
+
+    for j in range(first[0]):
+        out[j] = observed[j]
+    for run in range(len(sets.run_time)):  # what spills over is overwritten by the next
+        high, low = hazards[sets.run_time[run], 0], hazards[sets.run_time[run], 1]
+        for j in range(0, RUN, lanes(out)):
+            start = np.int64(sets.runs[run]) + j
+            left = max(len(out) - start, 0)
+            ratio = load(ratios, start, left)
+            store(out, start, left, load(observed, start, left) - ratio * high - ratio * low)
+    # A case is spared part of the hazard at their own time, and the dead bear part of all later.
     for case in range(len(cases)):
-        risk[cases[case]] += of_cases[case]
+        out[cases[case]] += ratios[cases[case]] * spared[case_time[case]]
     for death in range(len(dead)):
-        risk[dead[death]] -= of_dead[death]
+        out[dead[death]] -= ratios[dead[death]] * dead_weight[death] * later[dead_from[death]]

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polygenius_lib.kernels.exponential import exp
+from polygenius_lib.kernels.exponential import exp, exponentiate
 from polygenius_lib.kernels.options import kernel
 
-_POWERS = 12
-_SMALL = 0.25  # up to this H·exp(risk), so many powers give an incidence and its square to 1e-13
+_POWERS = 8
+_SMALL = 0.2  # up to this H·exp(risk), so many powers give an incidence and its square to 1e-9
 
 
 @kernel
@@ -16,17 +16,15 @@ def _power_sums(
     ratios: np.ndarray, scale: float, groups: np.ndarray, group: int
 ) -> tuple[float, ...]:
     """The sums of the first ``_POWERS`` powers of ``scale`` times each of one group's ratios."""
-    a = b = c = d = e = f = g = h = i = j = k = m = 0.0
+    a = b = c = d = e = f = g = h = 0.0
     for at in range(len(ratios)):
         x = ratios[at] * scale
         x = x if groups[at] == np.uint16(group) else 0.0
         square = x * x
         cube, fourth = square * x, square * square
-        eighth = fourth * fourth
         a, b, c, d = a + x, b + square, c + cube, d + fourth
-        e, f, g, h = e + fourth * x, f + fourth * square, g + fourth * cube, h + eighth
-        i, j, k, m = i + eighth * x, j + eighth * square, k + eighth * cube, m + eighth * fourth
-    return a, b, c, d, e, f, g, h, i, j, k, m
+        e, f, g, h = e + fourth * x, f + fourth * square, g + fourth * cube, h + fourth * fourth
+    return a, b, c, d, e, f, g, h
 
 
 @kernel
@@ -38,8 +36,7 @@ def predicted_moments(
     For people at low risk these are series in H, whose sums over people serve every time.
     """
     largest, ratios = hazards.max(), np.empty(len(risk))
-    for i in range(len(risk)):
-        ratios[i] = exp(risk[i])
+    exponentiate(risk, ratios)
     rest, count = np.empty(len(risk), np.uint32), np.uint64(0)
     for i in range(len(risk)):
         rest[count] = i

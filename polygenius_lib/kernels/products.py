@@ -2,129 +2,155 @@
 
 A design has a row per covariate and a column per person. A model's coefficients are its
 intercept, one per covariate, and last its score's. People are taken in blocks that stay in cache
-while every score uses them. Loads are the limit, so each step takes four covariates to two models;
-an odd model out is paired with itself, which rounds it just as the others.
+while every score uses them, and models in tiles of four that share each load of the design. The
+last model fills up its tile, so that it is rounded just as the others.
 
 Arithmetic is in the precision of the arrays given, and totals are always in double.
 """
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
-from polygenius_lib.kernels.exponential import exponentiate
-from polygenius_lib.kernels.options import exact_kernel, kernel
+from polygenius_lib.kernels.exponential import exp
+from polygenius_lib.kernels.options import kernel, ordered_kernel
+from polygenius_lib.kernels.vectors import lanes, load, store, zeros
 
-BLOCK = 1024
-Pair = tuple[np.ndarray, np.ndarray]
+BLOCK, TILE = 1024, 4
+Tile = tuple[int, int, int, int]
 
 
-@exact_kernel
+class Models(NamedTuple):
+    """A row of ``scores`` and ``coefficients`` for each model. ``offset`` may be empty."""
+
+    design: np.ndarray
+    scores: np.ndarray
+    coefficients: np.ndarray
+    offset: np.ndarray
+
+
+class Window(NamedTuple):
+    """Where a tile's values are, for a block of people: these ``rows``, from ``start`` on."""
+
+    table: np.ndarray
+    rows: Tile
+    start: int
+
+
+@kernel
+def tile(first: int, models: int) -> Tile:
+    last = models - 1
+    return first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
+
+
+@ordered_kernel
+def _combine_vector(
+    models: Models, rows: Tile, person: int, count: int, exponential: bool, out: Window, at: int
+) -> None:
+    """The score and the offset come last, so that small terms are not rounded to their size."""
+    (design, scores, slopes, offset), (p, q, r, s) = models, rows
+    a, b = zeros(design) + slopes[p, 0], zeros(design) + slopes[q, 0]
+    c, d = zeros(design) + slopes[r, 0], zeros(design) + slopes[s, 0]
+    for term in range(len(design)):
+        x, k = load(design, (term, person), count), np.uint64(term + 1)
+        a, b = a + x * slopes[p, k], b + x * slopes[q, k]
+        c, d = c + x * slopes[r, k], d + x * slopes[s, k]
+    x, k = load(offset, person, count) if len(offset) else zeros(design), np.uint64(len(design) + 1)
+    a = (a + load(scores, (p, person), count) * slopes[p, k]) + x
+    b = (b + load(scores, (q, person), count) * slopes[q, k]) + x
+    c = (c + load(scores, (r, person), count) * slopes[r, k]) + x
+    d = (d + load(scores, (s, person), count) * slopes[s, k]) + x
+    if exponential:
+        a, b, c, d = exp(a), exp(b), exp(c), exp(d)
+    store(out.table, (out.rows[0], at), count, a)
+    store(out.table, (out.rows[1], at), count, b)
+    store(out.table, (out.rows[2], at), count, c)
+    store(out.table, (out.rows[3], at), count, d)
+
+
+@ordered_kernel
 def combine_block(
-    design: np.ndarray, start: int, scores: Pair, coefficients: Pair, risks: Pair
+    models: Models, rows: Tile, start: int, people: int, exponential: bool, out: Window
 ) -> None:
-    """Two models' linear predictors of the people from ``start`` on, as many as ``risks`` hold."""
-    (one, other), (first, second) = risks, coefficients
-    people, terms, offset = len(one), len(design), np.uint64(start)
-    for k in range(2):
-        intercept, slope = coefficients[k][0], coefficients[k][terms + 1]
-        risk, score = risks[k], scores[k]
-        for i in range(people):
-            risk[i] = intercept + slope * score[i]
-    for term in range(0, terms - 3, 4):
-        a, b, c, d = first[term + 1], first[term + 2], first[term + 3], first[term + 4]
-        e, f, g, h = second[term + 1], second[term + 2], second[term + 3], second[term + 4]
-        for i in range(people):
-            w, x, y, z = _four(design, term, offset + np.uint64(i))
-            one[i] += (a * w + b * x) + (c * y + d * z)
-            other[i] += (e * w + f * x) + (g * y + h * z)
-    for term in range(terms - terms % 4, terms):
-        a, e = first[term + 1], second[term + 1]
-        for i in range(people):
-            w = design[term, offset + np.uint64(i)]
-            one[i] += a * w
-            other[i] += e * w
+    """Fill ``out`` with a tile's linear predictors of the people from ``start`` on."""
+    width = lanes(out.table)
+    whole = people - people % width
+    for i in range(0, whole, width):
+        _combine_vector(models, rows, start + i, width, exponential, out, out.start + i)
+    if whole < people:
+        left = people - whole
+        _combine_vector(models, rows, start + whole, left, exponential, out, out.start + whole)
 
 
 @kernel
+def _products(design: np.ndarray, terms: Tile, start: int, residuals: Window, people: int) -> Any:
+    """The products of the first two ``terms`` with four models' residuals."""
+    table, rows, first = residuals
+    a = b = c = d = e = f = g = h = design.dtype.type(0)
+    for person in range(people):
+        at, to = np.uint64(start + person), np.uint64(first + person)
+        x, y = design[terms[0], at], design[terms[1], at]
+        p, q, r, s = table[rows[0], to], table[rows[1], to], table[rows[2], to], table[rows[3], to]
+        a, b, c, d = a + x * p, b + x * q, c + x * r, d + x * s
+        e, f, g, h = e + y * p, f + y * q, g + y * r, h + y * s
+    return a, b, c, d, e, f, g, h
+
+
+@ordered_kernel
 def project_block(
-    design: np.ndarray, start: int, scores: Pair, residuals: Pair, totals: Pair
+    design: np.ndarray,
+    scores: Window,
+    residuals: Window,
+    people: int,
+    rows: Tile,
+    totals: np.ndarray,
 ) -> None:
-    """Add to two models' ``totals`` their residuals' products with 1, each covariate and score."""
-    (one, other), (first, second) = residuals, totals
-    people, terms, offset, zero = len(one), len(design), np.uint64(start), one.dtype.type(0)
-    for k in range(2):
-        a = b = zero
-        residual, score = residuals[k], scores[k]
-        for i in range(people):
-            a += residual[i]
-            b += residual[i] * score[i]
-        totals[k][0] += a
-        totals[k][terms + 1] += b
-    for term in range(0, terms - 3, 4):
-        a = b = c = d = e = f = g = h = zero
-        for i in range(people):
-            w, x, y, z = _four(design, term, offset + np.uint64(i))
-            a, b, c, d = a + one[i] * w, b + one[i] * x, c + one[i] * y, d + one[i] * z
-            e, f, g, h = e + other[i] * w, f + other[i] * x, g + other[i] * y, h + other[i] * z
-        for k, (to_first, to_second) in enumerate(((a, e), (b, f), (c, g), (d, h))):
-            first[term + k + 1] += to_first
-            second[term + k + 1] += to_second
-    for term in range(terms - terms % 4, terms):
-        a = e = zero
-        for i in range(people):
-            w = design[term, offset + np.uint64(i)]
-            a, e = a + one[i] * w, e + other[i] * w
-        first[term + 1] += a
-        second[term + 1] += e
-
-
-@exact_kernel
-def _four(design: np.ndarray, term: int, i: np.uint64) -> tuple[float, ...]:
-    return design[term, i], design[term + 1, i], design[term + 2, i], design[term + 3, i]
-
-
-@exact_kernel
-def pair(table: np.ndarray, row: int, start: int, stop: int) -> Pair:
-    """Part of this row and the next, or of the last row twice."""
-    return table[row, start:stop], table[min(row + 1, len(table) - 1), start:stop]
-
-
-@exact_kernel
-def pair_to_write(table: np.ndarray, row: int, start: int, stop: int, spare: np.ndarray) -> Pair:
-    """The same, with ``spare`` in place of the last row's second turn."""
-    one = table[row, start:stop]
-    return one, table[row + 1, start:stop] if row + 1 < len(table) else spare[: len(one)]
-
-
-@exact_kernel
-def combine(
-    design: np.ndarray, scores: np.ndarray, coefficients: np.ndarray, out: np.ndarray, exp: bool
-) -> None:
-    """Fill ``out`` with the linear predictor of each score's model, or with its exponential."""
-    width, spare = coefficients.shape[1], np.empty(BLOCK, out.dtype)
-    for start in range(0, scores.shape[1], BLOCK):
-        stop = start + BLOCK
-        for m in range(0, len(scores), 2):
-            risks = pair_to_write(out, m, start, stop, spare)
-            own = pair(scores, m, start, stop)
-            combine_block(design, start, own, pair(coefficients, m, 0, width), risks)
-            for k in range(min(2, len(scores) - m) * exp):
-                exponentiate(risks[k])
+    """Add to these rows of ``totals`` the residuals' products with 1, each covariate and score."""
+    start, models = scores.start, rows[-1] - rows[0] + 1
+    for first in range(0, len(design), 2):
+        found = _products(design, tile(first, len(design)), start, residuals, people)
+        for term in range(min(2, len(design) - first)):
+            for k in range(models):
+                totals[rows[0] + k, first + term + 1] += found[TILE * term + k]
+    for k in range(models):
+        own = residuals.table[residuals.rows[k], residuals.start : residuals.start + people]
+        plain, scored = _sum_and_product(own, scores.table[scores.rows[k], start:])
+        totals[rows[k], 0] += plain
+        totals[rows[k], totals.shape[1] - 1] += scored
 
 
 @kernel
+def _sum_and_product(residuals: np.ndarray, score: np.ndarray) -> tuple[float, float]:
+    plain = scored = residuals.dtype.type(0)
+    for i in range(len(residuals)):
+        plain, scored = plain + residuals[i], scored + residuals[i] * score[i]
+    return plain, scored
+
+
+@ordered_kernel
+def combine(models: Models, exponential: bool, out: np.ndarray) -> None:
+    """Fill ``out`` with the linear predictor of each score's model, or with its exponential."""
+    for start in range(0, out.shape[1], BLOCK):
+        people = min(BLOCK, out.shape[1] - start)
+        for m in range(0, len(out), TILE):
+            rows = tile(m, len(out))
+            combine_block(models, rows, start, people, exponential, Window(out, rows, start))
+
+
+@ordered_kernel
 def project(
     design: np.ndarray, scores: np.ndarray, residuals: np.ndarray, totals: np.ndarray
 ) -> None:
     """Add to ``totals`` the gradient of each score's model."""
-    spare = np.zeros(totals.shape[1])
     for start in range(0, scores.shape[1], BLOCK):
-        stop = start + BLOCK
-        for m in range(0, len(scores), 2):
-            own, into = pair(scores, m, start, stop), pair_to_write(totals, m, 0, len(spare), spare)
-            project_block(design, start, own, pair(residuals, m, start, stop), into)
+        people = min(BLOCK, scores.shape[1] - start)
+        for m in range(0, len(scores), TILE):
+            rows = tile(m, len(scores))
+            own, theirs = Window(scores, rows, start), Window(residuals, rows, start)
+            project_block(design, own, theirs, people, rows, totals)
 
 
-@kernel
+@ordered_kernel
 def weighted_gram(
     design: np.ndarray, score: np.ndarray, weights: np.ndarray, gram: np.ndarray
 ) -> None:
@@ -132,41 +158,15 @@ def weighted_gram(
 
     Only those on and below the diagonal are complete.
     """
-    terms, scratch, spare = len(design), np.empty((2, BLOCK)), np.zeros(len(gram))
+    weighted = Window(np.zeros((TILE, BLOCK), design.dtype), tile(0, TILE), 0)
+    scores, one = score.reshape(1, -1), design.dtype.type(1)
     for start in range(0, len(score), BLOCK):
-        stop = start + BLOCK
-        block, weight = score[start:stop], weights[start:stop]
-        weighted = pair(scratch, 0, 0, len(block))
-        for term in range(0, terms + 2, 2):
-            for k in range(2):
-                into = weighted[k]
-                row = design[term + k - 1, start:stop] if 0 < term + k <= terms else block
-                for i in range(len(block)):
-                    into[i] = weight[i] * (row[i] if term + k else 1.0)
-            totals = pair_to_write(gram, term, 0, len(gram), spare)
-            project_block(design[: (term + 4) // 4 * 4], start, (block, block), weighted, totals)
-
-
-@exact_kernel
-def weighted_sum(table: np.ndarray, rows: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
-    """Add to ``out`` these rows of ``table``, each times its weight."""
-    for at in range(len(rows)):
-        row, weight = table[rows[at]], weights[at]
-        for i in range(len(out)):
-            out[i] += weight * row[i]
-
-
-@kernel
-def take_people(table: np.ndarray, people: np.ndarray, taken: np.ndarray) -> None:
-    """Copy these columns of ``table``, faster than NumPy's indexing and without the GIL."""
-    for row in range(len(table)):
-        for i in range(len(people)):
-            taken[row, i] = table[row, np.uint64(people[i])]
-
-
-@kernel
-def add_people(table: np.ndarray, people: np.ndarray, added: np.ndarray) -> None:
-    """Add ``added`` to these columns of ``table``."""
-    for row in range(len(table)):
-        for i in range(len(people)):
-            table[row, np.uint64(people[i])] += added[row, i]
+        own, weight = score[start : start + BLOCK], weights[start : start + BLOCK]
+        for first in range(0, len(gram), TILE):
+            for term in range(first, min(first + TILE, len(gram))):
+                into = weighted.table[term - first]
+                row = design[term - 1, start : start + BLOCK] if 0 < term <= len(design) else own
+                for i in range(len(own)):
+                    into[i] = weight[i] * (row[i] if term else one)
+            rows, below = tile(first, len(gram)), design[: first + TILE - 1]
+            project_block(below, Window(scores, tile(0, 1), start), weighted, len(own), rows, gram)

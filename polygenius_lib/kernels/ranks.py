@@ -8,8 +8,9 @@ import numpy as np
 
 from polygenius_lib.kernels.options import exact_kernel, kernel
 
-_BUCKETS_PER_CASE = 8
-_BUCKETS = 1024
+_BUCKETS_PER_CASE, _FINE_BITS = 4, 10
+_MOST_BUCKETS = 2**20  # so that a key has 31 bits
+_BUCKETS, _SKIPPED_AT_ONCE = 4096, 64
 
 
 @exact_kernel
@@ -20,16 +21,25 @@ def _bucket(risk: float, lowest: float, scale: float, last: float) -> np.uint32:
 
 
 @exact_kernel
-def place(risk: np.ndarray, distinct: np.ndarray, places: np.ndarray) -> None:
-    """Fill ``places``. ``distinct`` is the cases' sorted distinct risks, then two infinities."""
-    count = len(distinct) - 2
-    buckets = _BUCKETS_PER_CASE * count
+def place(risk: np.ndarray, ordered: np.ndarray, places: np.ndarray) -> int:
+    """Fill ``places``, and tell how many there are. ``ordered`` is the cases' sorted risks.
+
+    Each risk gets a whole number that keeps its order, and is quicker to compare. Its high bits
+    name a bucket with few cases in it, and only equal numbers need the risks themselves.
+    """
+    distinct, count = ordered.copy(), 1
+    for case in range(1, len(ordered)):
+        distinct[count] = ordered[case]
+        count += ordered[case] > ordered[case - 1]
+    buckets = min(_BUCKETS_PER_CASE * count, _MOST_BUCKETS)
     # The range leaves out the extremes, so that one outlier cannot crowd the rest into a bucket.
     lowest, highest = distinct[count // 256], distinct[count - 1 - count // 256]
-    scale, last = buckets / (highest - lowest) if highest > lowest else 0.0, float(buckets)
-    before = np.zeros(buckets + 2, np.uint32)
+    last = float(buckets << _FINE_BITS)
+    scale = last / (highest - lowest) if highest > lowest else 0.0
+    keys, before = np.full(count + 2, np.uint32(2**31)), np.zeros(buckets + 2, np.uint32)
     for case in range(count):
-        before[_bucket(distinct[case], lowest, scale, last) + 1] += 1
+        keys[case] = _bucket(distinct[case], lowest, scale, last)
+        before[np.uint32((keys[case] >> _FINE_BITS) + 1)] += 1
     total = np.uint32(0)
     for bucket in range(buckets + 2):
         total += before[bucket]
@@ -37,19 +47,32 @@ def place(risk: np.ndarray, distinct: np.ndarray, places: np.ndarray) -> None:
 
     for i in range(len(risk)):
         places[i] = _bucket(risk[i], lowest, scale, last)
+    unsure, doubts = np.empty(len(risk), np.uint32), np.uint64(0)
     for i in range(len(risk)):
-        value, k = risk[i], np.uint64(before[places[i]])
-        k += np.uint64(distinct[k] < value)
-        k += np.uint64(distinct[k] < value)
-        if distinct[k] < value:
-            stop = np.uint64(before[places[i] + 1])
-            while k < stop:
-                middle = (k + stop) >> np.uint64(1)
-                if distinct[middle] < value:
-                    k = middle + np.uint64(1)
-                else:
-                    stop = middle
-        places[i] = k + k + np.uint64(distinct[k] == value)
+        key = places[i]
+        k = np.uint64(before[np.uint32(key >> _FINE_BITS)])
+        k += np.uint64(keys[k] < key) + np.uint64(keys[k + np.uint64(1)] < key)
+        places[i], unsure[doubts] = k + k, i
+        doubts += np.uint64(keys[k] <= key)
+    for i in unsure[:doubts]:
+        stop = before[np.uint32((_bucket(risk[i], lowest, scale, last) >> _FINE_BITS) + 1)]
+        places[i] = _search(distinct, risk[i], np.uint64(places[i] >> 1), stop)
+    return 2 * count + 1
+
+
+@exact_kernel
+def _search(distinct: np.ndarray, value: float, first: np.uint64, stop: np.uint32) -> np.uint64:
+    """The place of a value above the cases before ``first``, and below any from ``stop``."""
+    k, end = first, np.uint64(stop)
+    if distinct[k] == value:
+        return k + k + np.uint64(1)
+    while k < end:
+        middle = (k + end) >> np.uint64(1)
+        if distinct[middle] < value:
+            k = middle + np.uint64(1)
+        else:
+            end = middle
+    return k + k + np.uint64(k < stop and distinct[k] == value)
 
 
 @kernel
@@ -74,12 +97,14 @@ def auc(places: np.ndarray, size: int, cases: np.ndarray, influence: np.ndarray)
         controls_below += controls_at[at]
 
     pairs = 2.0 * n_cases * n_controls
-    scale = 1.0 / (pairs * np.sqrt(n_controls * (n_controls - 1.0)))
+    for own_wins, count in ((case_wins, n_cases), (control_wins, n_controls)):
+        scale = 1.0 / (pairs * np.sqrt(count * (count - 1.0)))
+        for at in range(size):
+            own_wins[at] = (own_wins[at] * count - wins) * scale
     for i in range(len(places)):
-        influence[i] = (control_wins[places[i]] * n_controls - wins) * scale
-    scale = 1.0 / (pairs * np.sqrt(n_cases * (n_cases - 1.0)))
+        influence[i] = control_wins[places[i]]
     for i in cases:
-        influence[i] = (case_wins[places[i]] * n_cases - wins) * scale
+        influence[i] = case_wins[places[i]]
     return wins / pairs
 
 
@@ -101,10 +126,15 @@ def around_ranks(risk: np.ndarray, low: int, high: int) -> tuple[np.ndarray, int
         second = bucket if before[bucket] <= high else second
         before[bucket + 1] += before[bucket]
     few, count = np.empty(len(risk)), 0
-    for i in range(len(risk)):
-        if buckets[i] == first or buckets[i] == second:
-            few[count] = risk[i]
-            count += 1
+    lower, upper = np.uint32(first), np.uint32(second)
+    for start in range(0, len(risk), _SKIPPED_AT_ONCE):
+        some, wanted = buckets[start : start + _SKIPPED_AT_ONCE], False
+        for i in range(len(some)):
+            wanted |= (some[i] == lower) | (some[i] == upper)
+        for i in range(len(some) if wanted else 0):
+            if some[i] == lower or some[i] == upper:
+                few[count] = risk[start + i]
+                count += 1
     return few[:count], low - before[first], count - (before[second + 1] - high)
 
 
@@ -117,8 +147,8 @@ def cut(risk: np.ndarray, low: float, high: float, groups: np.ndarray) -> None:
 
 @kernel
 def count_groups(groups: np.ndarray) -> np.ndarray:
-    low = high = 0
+    middle = high = np.uint32(0)
     for i in range(len(groups)):
-        low += groups[i] == 0
-        high += groups[i] == 2
-    return np.array([low, len(groups) - low - high, high])
+        middle = np.uint32(middle + (groups[i] & 1))
+        high = np.uint32(high + (groups[i] >> 1))
+    return np.array([len(groups) - middle - high, middle, high])

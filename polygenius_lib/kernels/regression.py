@@ -2,41 +2,36 @@
 
 import numpy as np
 
-from polygenius_lib.kernels.exponential import exp
 from polygenius_lib.kernels.options import ordered_kernel
-from polygenius_lib.kernels.products import BLOCK, combine_block, pair, pair_to_write, project_block
+from polygenius_lib.kernels.products import (
+    BLOCK,
+    TILE,
+    Models,
+    Window,
+    combine_block,
+    project_block,
+    tile,
+)
 
 
 @ordered_kernel
-def to_residuals(risk: np.ndarray, case: np.ndarray) -> None:
-    """Turn log odds into outcome minus probability, in place."""
-    one = risk.dtype.type(1)
-    for i in range(len(risk)):
-        risk[i] = case[i] - one / (one + exp(-risk[i]))
+def to_residuals(values: np.ndarray, outcomes: np.ndarray, are_odds: bool) -> None:
+    """Turn odds, or else predictions, into residuals: as many as there are outcomes, in place."""
+    one = values.dtype.type(1)
+    for i in range(len(outcomes)):
+        values[i] = outcomes[i] - (values[i] / (one + values[i]) if are_odds else values[i])
 
 
 @ordered_kernel
-def gradients(
-    design: np.ndarray,
-    scores: np.ndarray,
-    coefficients: np.ndarray,
-    outcomes: np.ndarray,
-    is_logistic: bool,
-    totals: np.ndarray,
-) -> None:
+def gradients(models: Models, outcomes: np.ndarray, is_logistic: bool, totals: np.ndarray) -> None:
     """Add to ``totals`` the gradient of each score's model, reading the design once."""
-    scratch, spare = np.empty((2, BLOCK), scores.dtype), np.zeros(totals.shape[1])
+    work = Window(np.zeros((TILE, BLOCK), outcomes.dtype), tile(0, TILE), 0)
     for start in range(0, len(outcomes), BLOCK):
         outcome = outcomes[start : start + BLOCK]
-        work = pair(scratch, 0, 0, len(outcome))
-        for m in range(0, len(scores), 2):
-            own = pair(scores, m, start, start + BLOCK)
-            combine_block(design, start, own, pair(coefficients, m, 0, len(spare)), work)
-            for k in range(min(2, len(scores) - m)):
-                risk = work[k]
-                if is_logistic:
-                    to_residuals(risk, outcome)
-                else:
-                    for i in range(len(risk)):
-                        risk[i] = outcome[i] - risk[i]
-            project_block(design, start, own, work, pair_to_write(totals, m, 0, len(spare), spare))
+        for m in range(0, len(totals), TILE):
+            rows = tile(m, len(totals))
+            combine_block(models, rows, start, len(outcome), is_logistic, work)
+            for k in range(min(TILE, len(totals) - m)):
+                to_residuals(work.table[k], outcome, is_logistic)
+            scores = Window(models.scores, rows, start)
+            project_block(models.design, scores, work, len(outcome), rows, totals)

@@ -48,6 +48,13 @@ def _predicted(group: int, prediction: Prediction) -> Estimate:
     return Estimate(prediction.curves[_PREDICTED, group, -1])
 
 
+def _case_weights(prediction: Prediction) -> np.ndarray:
+    """The sum of each group's, and of their squares."""
+    weights = prediction.scorer.case_weights
+    groups = prediction.groups[prediction.scorer.cases.rows].astype(np.intp)
+    return np.array([np.bincount(groups, each, len(GROUPS)) for each in (weights, weights**2)])
+
+
 def _observed(group: int, prediction: Prediction) -> Estimate:
     scorer, incidence = prediction.scorer, prediction.curves[_OBSERVED, group, -1]
     prediction.remark("not_followed", np.isnan(incidence) and prediction.sizes[group])
@@ -55,9 +62,8 @@ def _observed(group: int, prediction: Prediction) -> Estimate:
         return missing(0)
     if not scorer.wants_influence(OBSERVED[group].name):
         # F is the group's mean of its cases' censoring weights, and this is the error of a mean.
-        size, weights = prediction.sizes[group], scorer.case_weights
-        own = weights[prediction.groups[scorer.cases.rows] == group]
-        return Estimate(incidence, np.sqrt(own @ own - own.sum() ** 2 / size + 1e-9) / size)
+        size, (total, squares) = prediction.sizes[group], prediction.once(_case_weights)[:, group]
+        return Estimate(incidence, np.sqrt(squares - total**2 / size + 1e-9) / size)
     members, influence = prediction.groups == group, np.zeros(len(prediction.values))
     found = incidence_at(prediction.response[members], scorer.times[-1])
     influence[members] = found.influence

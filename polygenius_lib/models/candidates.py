@@ -39,5 +39,5 @@ class Candidates:
         mean = values.mean()
         values -= mean
         sd = np.sqrt(values @ values / (len(values) - 1)) or 1.0
-        np.divide(values, sd, out=into, casting="same_kind")
+        np.multiply(values, 1 / sd, out=into, casting="same_kind")
         return Term(name, None, mean, sd)

@@ -60,7 +60,7 @@ class Survey:
             rows = np.flatnonzero(split[0] != split[1])
             likelihood = self._family.likelihood(data.response[rows])
             problem = Problem(likelihood, matrices.take(data.design, rows, "training design"))
-            base = problem.fit_base(base, len(rows) / len(residuals))
+            base = problem.fit_base(base, len(rows) / len(residuals), rough=True)
         if base.failure:
             return residuals + np.nan, base.failure
         risk = problem.risk(np.zeros(len(rows)), base.coefficients)

@@ -22,11 +22,10 @@ class Cases:
     def places(self, risk: np.ndarray) -> tuple[np.ndarray, int]:
         """Each person's place among the sorted cases, and how many places there are."""
         risk = np.require(risk, float, ["C", "W"])
-        ordered = np.sort(risk[self.rows])
-        distinct = np.concatenate([ordered[:1], ordered[1:][ordered[1:] > ordered[:-1]], _PADDING])
+        if not len(self.rows):
+            return np.zeros(len(risk), np.uint32), 1
         places = np.empty(len(risk), np.uint32)
-        ranks.place(risk, distinct, places)
-        return places, 2 * len(distinct) - 3
+        return places, ranks.place(risk, np.sort(risk[self.rows]), places)
 
     def auc(self, risk: np.ndarray) -> Estimate:
         """The Mann-Whitney AUC, ties counting half, with DeLong's standard error."""
@@ -47,9 +46,6 @@ class Cases:
         )
         by_cell = [[1 / low_controls, 0, -1 / high_controls], [-1 / low_cases, 0, 1 / high_cases]]
         return np.array(by_cell)[self.case.astype(np.uint8), groups]
-
-
-_PADDING = np.full(2, np.inf)
 
 
 class ComparablePairs:

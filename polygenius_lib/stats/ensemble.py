@@ -62,4 +62,4 @@ def fit_sum(
     [full] = [problem.failed(failure)] if failure else solve_each(problem, base, combined[None])
     if full.failure:
         return problem.as_fits(combined[None], full.coefficients, full.failure)
-    return problem.fit_around(combined, full, shrinkage * full.coefficients[-1])
+    return problem.fit_around(combined, base, full, shrinkage * full.coefficients[-1])

@@ -11,10 +11,12 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from polygenius_lib.kernels import products
-from polygenius_lib.stats.threads import map_in_threads
+from polygenius_lib.kernels import rows as row_kernels
+from polygenius_lib.stats.threads import lazy, map_in_threads
 
 # A term is collinear when the others leave less than this share of its sum of squares.
 COLLINEAR = 1e-10
+NO_OFFSET = np.empty(0)
 _PEOPLE_AT_ONCE = 8192
 _of_thread = threading.local()
 
@@ -39,23 +41,51 @@ def scratch(use: str, shape: tuple[int, ...], precision: DTypeLike = float) -> n
     return held[use][:size].view(precision).reshape(shape)
 
 
-def rough(table: np.ndarray, use: str) -> np.ndarray:
-    """The table in single precision, as the :func:`scratch` for this ``use``."""
-    rounded = scratch(use, table.shape, np.float32)
-    rounded[:] = table
-    return rounded
-
-
-def take(table: np.ndarray, people: np.ndarray, use: str | None = None) -> np.ndarray:
+def take(
+    table: np.ndarray, people: np.ndarray, use: str | None = None, precision: DTypeLike = float
+) -> np.ndarray:
     """These people's columns: a new array, or the :func:`scratch` for this ``use``."""
     shape = (len(table), len(people))
-    taken = np.empty(shape) if use is None else scratch(use, shape)
-    products.take_people(table, people, taken)
+    taken = np.empty(shape, precision) if use is None else scratch(use, shape, precision)
+    row_kernels.take_people(table, people, taken)
     return taken
 
 
+class Batch:
+    """Some ``people``'s scores, or everyone's, copied in each precision only if it is needed.
+
+    The copies are :func:`scratch`, so a thread works on one batch of each sort at a time.
+    """
+
+    def __init__(self, scores: np.ndarray, people: np.ndarray | None = None) -> None:
+        self._scores, self._people = scores, people
+
+    def __len__(self) -> int:
+        return len(self._scores)
+
+    @lazy
+    def double(self) -> np.ndarray:
+        if self._people is None:
+            return self._scores
+        return take(self._scores, self._people, "some people's scores")
+
+    @lazy
+    def single(self) -> np.ndarray:
+        if self._people is not None:
+            return take(self._scores, self._people, "some people's rounded scores", np.float32)
+        rounded = scratch("rounded scores", self._scores.shape, np.float32)
+        rounded[:] = self._scores
+        return rounded
+
+
 def add(table: np.ndarray, people: np.ndarray, added: np.ndarray) -> None:
-    products.add_people(table, people, added)
+    row_kernels.add_people(table, people, added)
+
+
+def models(
+    design: np.ndarray, scores: np.ndarray, coefficients: np.ndarray, offset: np.ndarray = NO_OFFSET
+) -> products.Models:
+    return products.Models(design, scores, as_rows(coefficients, scores.dtype), offset)
 
 
 def predict(
@@ -63,15 +93,8 @@ def predict(
 ) -> np.ndarray:
     """Each model's linear predictor. Unlike BLAS, it keeps equal people equal."""
     risks = np.empty(scores.shape) if use is None else scratch(use, scores.shape)
-    products.combine(design, scores, as_rows(coefficients), risks, False)
+    products.combine(models(design, scores, coefficients), False, risks)
     return risks
-
-
-def hazard_ratios(design: np.ndarray, scores: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-    """The ``exp`` of :func:`predict`, as a :func:`scratch` in the precision of the scores."""
-    ratios = scratch("hazard ratios", scores.shape, scores.dtype)
-    products.combine(design, scores, as_rows(coefficients, scores.dtype), ratios, True)
-    return ratios
 
 
 def project(design: np.ndarray, scores: np.ndarray, residuals: np.ndarray) -> np.ndarray:
@@ -81,17 +104,24 @@ def project(design: np.ndarray, scores: np.ndarray, residuals: np.ndarray) -> np
     return totals
 
 
+def dot_rows(table: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """``table @ weights`` in double precision, with no copy of a table that is in single."""
+    totals = np.empty(len(table))
+    row_kernels.dot_rows(table, weights, totals)
+    return totals
+
+
 def gram(design: np.ndarray, score: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The weighted products of one model's terms with each other."""
     totals = np.zeros((len(design) + 2,) * 2)
-    products.weighted_gram(design, score, weights, totals)
+    products.weighted_gram(*(as_rows(x, design.dtype) for x in (design, score, weights)), totals)
     return np.tril(totals) + np.tril(totals, -1).T
 
 
 def weighted_sum(table: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Each person's sum of these rows, times their weights."""
     total = np.zeros(table.shape[1])
-    products.weighted_sum(table, rows, weights, total)
+    row_kernels.weighted_sum(table, rows, weights, total)
     return total
 
 

@@ -1,26 +1,25 @@
 """Maximum likelihood for the covariates alone, and for the covariates with each of many scores.
 
 Quasi-Newton steps from a nearby answer do nearly all of the work, since they need only gradients.
-The early ones are in single precision, and a fit can end only on one in double.
+They are in single precision until its rounding would show.
 Whatever they leave goes to damped Newton from scratch, which alone may declare a failure. So a
 start changes the time taken and never the answer.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from polygenius_lib.stats import matrices
-from polygenius_lib.stats.likelihoods import Likelihood
+from polygenius_lib.stats.anchor import Anchor, rounding_errors
+from polygenius_lib.stats.likelihoods import CompiledLikelihood, Likelihood
+from polygenius_lib.stats.matrices import Batch
+from polygenius_lib.stats.quasi_newton import TOLERANCE, quasi_newton
 from polygenius_lib.stats.threads import lazy
 
-TOLERANCE = 2.5e-9  # on a standardised coefficient
-_ROUGH_ERROR = 3e-6  # until a fit is this close, a gradient in single precision serves as well
-_ROUGH_STEPS = 6
-_QUASI_NEWTON_STEPS = 25
 _NEWTON_STEPS = 100
 _HALVINGS = 40
+_WELL_CONDITIONED = 0.01  # the least information over the most, for single precision to serve
 _VANISHED = 1e-9  # of the information at the start, in some direction
 
 SEPARATED = "separated"
@@ -49,57 +48,6 @@ class Fits(NamedTuple):
     failures: list[str | None]
 
 
-def quasi_newton(
-    gradients: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray],
-    starts: np.ndarray,
-    inverses: np.ndarray,
-    unit: float,
-    steps: int = _QUASI_NEWTON_STEPS,
-) -> np.ndarray:
-    """BFGS for several models at once; NaN for each that does not settle.
-
-    ``gradients(models, coefficients, rough)`` is asked only about the models that still move, and
-    told for which a rough answer will do. ``inverses`` approximates each one's inverse
-    information, and ``unit`` is the size of a large coefficient. No model affects another.
-    """
-    answers = np.full(starts.shape, np.nan)
-    models, at, inverse = np.arange(len(starts)), starts, inverses
-    step = last_gradient = np.full(starts.shape, np.nan)
-    rough = was_rough = np.ones(len(starts), dtype=bool)
-    for taken in range(steps):
-        if not len(models):
-            break
-        gradient = gradients(models, at, rough)
-        with np.errstate(all="ignore"):
-            last_size = np.abs(step).max(axis=1)
-            if taken:
-                # After a very short step, the change from a rough gradient is mostly its rounding.
-                is_noise = was_rough & (last_size < _ROUGH_ERROR * unit)
-                updated = _bfgs_update(inverse, step, last_gradient - gradient)
-                inverse = np.where(is_noise[:, None, None], inverse, updated)
-            step = (inverse * gradient[:, None, :]).sum(axis=2)
-            size = np.abs(step).max(axis=1)
-            # Steps shrink geometrically, which tells how far the next one would go.
-            next_size = size * np.clip(np.nan_to_num(size / last_size, nan=1), 0.005, 1)
-        at, last_gradient = at + step, gradient
-        settled = ~rough & (next_size < TOLERANCE * unit)
-        stays_rough = rough & (next_size > _ROUGH_ERROR * unit) & (taken + 1 < _ROUGH_STEPS)
-        answers[models[settled]] = at[settled]
-        moving = ~settled & np.isfinite(size)
-        models, at, inverse, step, last_gradient, was_rough, rough = (
-            each[moving] for each in (models, at, inverse, step, last_gradient, rough, stays_rough)
-        )
-    return answers
-
-
-def _bfgs_update(inverse: np.ndarray, step: np.ndarray, change: np.ndarray) -> np.ndarray:
-    curvature = (step * change).sum(axis=1)[:, None]
-    pulled = (inverse * change[:, None, :]).sum(axis=2) / curvature
-    half = (1 + (pulled * change).sum(axis=1)[:, None]) * step / (2 * curvature) - pulled
-    outer = step[:, :, None] * half[:, None, :]
-    return inverse + outer + outer.transpose(0, 2, 1)
-
-
 class Problem:
     """One likelihood and one design, to which scores can be added one at a time.
 
@@ -120,18 +68,22 @@ class Problem:
         self.free = self._independent.copy()
         self.free[0] = likelihood.intercept is not None
         self.free_with_score = np.append(self.free[:-1], True)
+        self._first_anchor: Anchor | None = None
 
     @lazy
     def _rough_design(self) -> np.ndarray:
         return self._like._rough_design if self._like else self.design.astype(np.float32)
 
-    def fit_base(self, near: Solution | None = None, share: float = 1.0) -> Solution:
+    def fit_base(
+        self, near: Solution | None = None, share: float = 1.0, rough: bool = False
+    ) -> Solution:
         """The model with no score. ``near`` is its fit to people of whom these are a ``share``."""
         if near is not None and near.failure is None:
             start, information = near.coefficients[None], share * near.information[None]
-            [answer] = self._refine(self._no_score, start, information, self.free).coefficients
+            fits = self._refine(Batch(self._no_score), start, information, self.free, near, rough)
+            [answer] = fits.coefficients
             if not np.isnan(answer[0]):
-                return self.solved(self._no_score[0], answer, self.free)
+                return self.solved(self._no_score[0], answer, self.free, rough)
         return self._newton(self._no_score[0], self.free)
 
     def regress(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -145,14 +97,14 @@ class Problem:
         least = matrices.COLLINEAR * np.maximum(products[:, -1], scores.shape[1])
         return slopes, np.where(left > least, left, np.nan)
 
-    def adds_something(self, scores: np.ndarray) -> np.ndarray:
+    def adds_something(self, scores: Batch) -> np.ndarray:
         """Which scores are neither constant nor collinear here."""
         # What a score leaves unexplained in a few people, it leaves in everyone.
         few, sample = self._sample
-        _, left = sample.regress(matrices.take(scores, few))
-        if np.all(left > matrices.COLLINEAR * 10 * scores.shape[1]):
+        _, left = sample.regress(matrices.take(scores.single, few))
+        if np.all(left > matrices.COLLINEAR * 10 * self.design.shape[1]):
             return np.ones(len(scores), dtype=bool)
-        return ~np.isnan(self.regress(scores)[1])
+        return ~np.isnan(self.regress(scores.double)[1])
 
     @lazy
     def _sample(self) -> tuple[np.ndarray, "Problem"]:
@@ -180,27 +132,33 @@ class Problem:
 
     def fit_scores(
         self,
-        scores: np.ndarray,
+        scores: Batch,
         starts: np.ndarray,
         informations: np.ndarray,
         usable: np.ndarray,
         base: Solution,
-        rough_scores: np.ndarray | None = None,
+        rough: bool = False,
     ) -> Fits:
-        """Fit each ``usable`` score's model, from these starts and rough informations."""
+        """Fit each ``usable`` score's model, from these starts and rough informations.
+
+        If ``rough``, double precision is skipped where single meets the tolerance.
+        """
         hopeless = base.failure == SEPARATED  # then so is every model that contains it
         starts = np.where(usable[:, None] & (not hopeless), starts, np.nan)
-        fits = self._refine(scores, starts, informations, self.free_with_score, rough_scores)
+        fits = self._refine(scores, starts, informations, self.free_with_score, base, rough)
         for m in np.flatnonzero(np.isnan(fits.coefficients[:, 0])):
             if hopeless or not usable[m]:
                 solution = self.failed(SEPARATED if hopeless else COLLINEAR)
             else:
-                solution = self._newton(scores[m], self.free_with_score)
-            found = self.as_fits(scores[m : m + 1], solution.coefficients, solution.failure)
+                solution = self._newton(scores.double[m], self.free_with_score)
+            score = scores.double[m : m + 1]
+            found = self.as_fits(score, solution.coefficients, solution.failure)
             [fits.coefficients[m]], [fits.steps[m]], [fits.failures[m]] = found
         return fits
 
-    def fit_around(self, score: np.ndarray, full: Solution, coefficient: float) -> Fits:
+    def fit_around(
+        self, score: np.ndarray, base: Solution, full: Solution, coefficient: float
+    ) -> Fits:
         """The covariates' fit with the score's coefficient held, from the ``full`` fit."""
         with_score = matrices.inverse_on(full.information, self.free_with_score)[-1]
         moved = (coefficient - full.coefficients[-1]) * with_score / with_score[-1]
@@ -208,7 +166,8 @@ class Problem:
         if not self.free.any():
             return self.as_fits(score[None], start[0], None)
         for caution in (1, 10):  # a long way from the full fit, the first step can overshoot
-            fits = self._refine(score[None], start, caution * full.information[None], self.free)
+            information = caution * full.information[None]
+            fits = self._refine(Batch(score[None]), start, information, self.free, base)
             if not np.isnan(fits.coefficients[0, 0]):
                 return fits
         return fits._replace(failures=[NOT_CONVERGED])
@@ -227,7 +186,15 @@ class Problem:
         risk = self.risk(score, coefficients)
         return Solution(coefficients, self.likelihood.information(self.design, score, risk))
 
-    def solved(self, score: np.ndarray, coefficients: np.ndarray, free: np.ndarray) -> Solution:
+    def solved(
+        self, score: np.ndarray, coefficients: np.ndarray, free: np.ndarray, rough: bool = False
+    ) -> Solution:
+        if rough and free.any():
+            risk, rounded = self.risk(score, coefficients), score.astype(np.float32)
+            information = self.likelihood.information(self._rough_design, rounded, risk)
+            sizes = np.linalg.eigvalsh(information[np.ix_(free, free)])
+            if sizes[0] > _WELL_CONDITIONED * max(sizes[-1], 1.0 / self.likelihood.unit**2):
+                return Solution(coefficients, information)
         solution = self.with_information(score, coefficients)
         # A term that varies only among people censored before the first diagnosis has a zero
         # gradient, on which quasi-Newton settles at once.
@@ -242,11 +209,12 @@ class Problem:
 
     def _refine(
         self,
-        scores: np.ndarray,
+        scores: Batch,
         starts: np.ndarray,
         informations: np.ndarray,
         free: np.ndarray,
-        rough_scores: np.ndarray | None = None,
+        near: Solution,
+        rough: bool = False,
     ) -> Fits:
         answers = np.full(starts.shape, np.nan)
         steps = np.full((len(scores), len(self.likelihood.event_times)), np.nan)
@@ -254,25 +222,36 @@ class Problem:
         block = informations[np.ix_(ready, free, free)]
         ready = ready[(np.linalg.eigvalsh(block) > 0).all(axis=1)]
 
-        rough_scores = matrices.rough(scores, "scores") if rough_scores is None else rough_scores
+        inverses = matrices.inverse_on(informations[ready], free)
+        anchor, unit = self._anchor(near), self.likelihood.unit
+        at_anchor = anchor.gradients(scores.single) if anchor else answers
 
-        def gradients(models: np.ndarray, at: np.ndarray, rough: np.ndarray) -> np.ndarray:
-            slopes, rough = np.empty(at.shape), rough & self.likelihood.takes_single_precision
-            for group in filter(np.any, (rough, ~rough)):
-                design = self._rough_design if group is rough else self.design
-                rows, moving = ready[models[group]], rough_scores if group is rough else scores
-                moving = moving if len(rows) == len(scores) else moving[rows]
-                # The last is within 5e-7 of the answer, which spares a pass for the hazard.
-                slopes[group], steps[rows] = self.likelihood.gradients(design, moving, at[group])
+        def gradients(models: np.ndarray, at: np.ndarray, single: np.ndarray) -> np.ndarray:
+            # The last is within 5e-7 of the answer, which spares a pass for the hazard's steps.
+            slopes, single = np.empty(at.shape), single & bool(anchor)
+            if anchor and len(rows := ready[models[single]]):
+                found = anchor.changes(_rows(scores.single, rows), at[single], informations[rows])
+                slopes[single], steps[rows] = at_anchor[rows] + found.gradients, found.steps
+            if len(rows := ready[models[~single]]):
+                arguments = self.design, _rows(scores.double, rows), at[~single]
+                slopes[~single], steps[rows] = self.likelihood.gradients(*arguments)
             return slopes
 
+        is_fine = rounding_errors(informations[ready], inverses) < TOLERANCE * unit
+        starts = np.where(self.free_with_score, starts[ready], 0.0)
         answers[ready] = quasi_newton(
-            gradients,
-            np.where(self.free_with_score, starts[ready], 0.0),
-            matrices.inverse_on(informations[ready], free),
-            self.likelihood.unit,
+            gradients, starts, inverses, unit, may_end_rough=is_fine & rough
         )
         return Fits(answers, steps, [None] * len(scores))
+
+    def _anchor(self, near: Solution) -> Anchor | None:
+        """For gradients in single precision. Any model ``near`` the base serves for all fits."""
+        if near.failure or not isinstance(self.likelihood, CompiledLikelihood):
+            return None
+        if self._first_anchor is None:
+            at = np.where(self.free, near.coefficients, 0.0)
+            self._first_anchor = Anchor(self.likelihood, self.design, self._rough_design, at)
+        return self._first_anchor
 
     def _newton(self, score: np.ndarray, free: np.ndarray) -> Solution:
         likelihood, block = self.likelihood, np.ix_(free, free)
@@ -310,13 +289,22 @@ class Problem:
         return self.failed(NOT_CONVERGED)
 
 
-def solve_each(problem: Problem, base: Solution, scores: np.ndarray) -> list[Solution]:
-    """Each score's model with its exact information, starting from the base model."""
-    slopes, left = problem.regress(scores)
+def _rows(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return table if len(rows) == len(table) else table[rows]
+
+
+def solve_each(
+    problem: Problem, base: Solution, scores: np.ndarray, rough: bool = False
+) -> list[Solution]:
+    """Each score's model with its information, starting from the base model.
+
+    ``rough`` allows single precision wherever it is good to about seven digits.
+    """
+    batch, (slopes, left) = Batch(scores), problem.regress(scores)
     starts, informations = problem.starts_from_base(base, slopes, left)
-    answers, _, failures = problem.fit_scores(scores, starts, informations, ~np.isnan(left), base)
+    fits = problem.fit_scores(batch, starts, informations, ~np.isnan(left), base, rough)
     free = problem.free_with_score
     return [
-        problem.failed(failure) if failure else problem.solved(score, answer, free)
-        for score, answer, failure in zip(scores, answers, failures, strict=True)
+        problem.failed(failure) if failure else problem.solved(score, answer, free, rough)
+        for score, answer, failure in zip(scores, fits.coefficients, fits.failures, strict=True)
     ]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polygenius_lib.stats.solver import quasi_newton
+from polygenius_lib.stats.quasi_newton import quasi_newton
 
 _STEPS = 200
 _ROUNDING = 1e-24  # a residual variance under this share of the mean square is rounding error

@@ -6,7 +6,7 @@ import numpy as np
 
 from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.kernels import incidence
-from polygenius_lib.kernels.fine_gray import RiskSets
+from polygenius_lib.kernels.fine_gray import RUN, RiskSets
 from polygenius_lib.stats.response import CENSORED, COMPETING, Response
 
 GRID_POINTS = 10
@@ -69,6 +69,9 @@ def risk_sets(ordered: Response) -> RiskSets:
         times_of(ordered)[cases], return_index=True, return_inverse=True, return_counts=True
     )
     first, uncensored = cases[starts], _uncensored(ordered)
+    starts_run = np.zeros(len(ordered), dtype=bool)
+    starts_run[first] = starts_run[first.min(initial=len(ordered)) :: RUN] = True
+    runs = np.flatnonzero(starts_run)
     return RiskSets(
         first=np.append(first, len(ordered)),
         diagnosed=diagnosed,
@@ -79,6 +82,8 @@ def risk_sets(ordered: Response) -> RiskSets:
         dead=dead.astype(np.uint32),
         dead_from=np.searchsorted(first, dead).astype(np.uint32),
         dead_weight=1 / uncensored[dead],
+        runs=np.append(runs, len(ordered)).astype(np.uint32),
+        run_time=(np.searchsorted(first, runs, side="right") - 1).astype(np.uint32),
     )
 
 

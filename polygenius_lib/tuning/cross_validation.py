@@ -22,12 +22,13 @@ from polygenius_lib.stats import matrices
 from polygenius_lib.stats.ensemble import fit_sum
 from polygenius_lib.stats.estimates import clustered, design_effect
 from polygenius_lib.stats.incidence import FEWEST_AT_RISK
+from polygenius_lib.stats.matrices import Batch
 from polygenius_lib.stats.names import GROUPS
 from polygenius_lib.stats.regression import named_fit
 from polygenius_lib.stats.solver import Fits, Problem, Solution, solve_each
 from polygenius_lib.stats.threads import map_in_threads
 
-BATCH = 10  # scores that share each pass through the design
+BATCH = 12  # scores that share each pass through the design
 _SMALL_BATCH_CELLS = 200_000  # in a small cohort, larger batches spread Python's overhead
 
 
@@ -69,7 +70,8 @@ def cross_validate(data: ModelData, plan: Plan, jobs: int | None) -> CrossValida
         return _Split(data, plan, starts, np.equal(*splits[number]), number + 1).run()
 
     for done in map_in_threads(run, range(len(splits)), jobs):
-        matrices.add(influence, done.rows, done.influence)
+        for model, own in done.influence.items():
+            matrices.add(influence[model : model + 1], done.rows, own[None])
         values.append(done.values)
         curves.append(done.curves)
         remarks.update(done.remarks)
@@ -101,7 +103,7 @@ class _Starts:
 
         def solve(batch: slice) -> tuple[list[list[Solution]], list[float]]:
             scores, pairs = data.scores[batch], zip(problems, self.bases, strict=True)
-            solved = [solve_each(problem, base, scores) for problem, base in pairs]
+            solved = [solve_each(*pair, scores, rough=True) for pair in pairs]
             fits = map(partial(named_fit, problems[deciding]), solved[deciding], scores)
             wald = np.array([fit.coefficients[-1] / fit.se[-1] for fit in fits])
             return solved, list(wald / related.inflation(scores))
@@ -130,7 +132,7 @@ class _Measured(NamedTuple):
     rows: np.ndarray
     values: np.ndarray
     curves: np.ndarray
-    influence: np.ndarray
+    influence: dict[int, np.ndarray]  # by model
     remarks: list[tuple[int, str, str]]
 
 
@@ -141,7 +143,7 @@ class _Fitted(NamedTuple):
     family: Family
     problem: Problem
     fits: Fits
-    train_scores: np.ndarray
+    train_scores: Batch
     test_scores: np.ndarray
 
 
@@ -166,7 +168,7 @@ class _Split:
             self.test,
             np.full((models, len(self.starts.metrics), 2), np.nan),
             np.full((models, 4, len(GROUPS), times), np.nan),
-            np.zeros((models, len(self.test)), np.float32),
+            {},
             [],
         )
         for fitted in self._fit_all():
@@ -175,33 +177,31 @@ class _Split:
 
     def _fit_all(self) -> Iterator[_Fitted]:
         share = len(self.train) / len(self.data.response)
-        zeros = matrices.no_score(len(self.train)), matrices.no_score(len(self.test))
+        zeros = Batch(matrices.no_score(len(self.train))), matrices.no_score(len(self.test))
         pairs = zip(self.problems, self.starts.bases, strict=True)
-        bases = [problem.fit_base(whole, share) for problem, whole in pairs]
+        bases = [problem.fit_base(whole, share, rough=True) for problem, whole in pairs]
         models = list(zip(self.plan.kind.families, self.problems, bases, strict=True))
         for family, problem, base in models:
-            fits = problem.as_fits(zeros[0], base.coefficients, base.failure)
+            fits = problem.as_fits(zeros[0].double, base.coefficients, base.failure)
             yield _Fitted(0, family, problem, fits, *zeros)
 
         for batch, solutions in zip(self.starts.batches, self.starts.solutions, strict=True):
             train, test = self._divide(self.data.scores[batch])
             usable = self.problems[0].adds_something(train)
-            rough = matrices.rough(train, "rough training scores")
             for k, (family, problem, base) in enumerate(models):
                 near = _carried_over(solutions[k], self.starts.bases[k], base, share)
-                fits = problem.fit_scores(train, *near, usable, base, rough)
+                fits = problem.fit_scores(train, *near, usable, base, rough=True)
                 yield _Fitted(1 + batch.start, family, problem, fits, train, test)
 
         if self.plan.ensembles:
             ensemble = self.plan.ensembles.of(self.number)
             train, test = self._divide(ensemble.values[None])
             for family, problem, base in models:
-                fits = fit_sum(problem, base, train[0], ensemble.shrinkage, ensemble.failure)
+                fits = fit_sum(problem, base, train.double[0], ensemble.shrinkage, ensemble.failure)
                 yield _Fitted(self.starts.models - 1, family, problem, fits, train, test)
 
-    def _divide(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        train = matrices.take(scores, self.train, "training scores")
-        return train, matrices.take(scores, self.test, "test scores")
+    def _divide(self, scores: np.ndarray) -> tuple[Batch, np.ndarray]:
+        return Batch(scores, self.train), matrices.take(scores, self.test, "test scores")
 
     def _measure(self, fitted: _Fitted, into: _Measured) -> None:
         family, (coefficients, steps, failures) = fitted.family, fitted.fits
@@ -216,13 +216,14 @@ class _Split:
                 into.remarks.append((model, family.name, failure))
                 continue
             if self.points is not None and family.has_baseline_hazard:
-                profiles = profile_risks(self.points, fitted.train_scores[m], coefficients[m])
+                score = fitted.train_scores.double[m]
+                profiles = profile_risks(self.points, score, coefficients[m])
             prediction = Prediction(self.scorer, risks[m], hazards[m], profiles)
             for column, metric in metrics.items():
                 found = clustered(prediction.measure(metric), self.clusters)
                 into.values[model, column] = found.estimate, found.se
                 if metric.name == self.plan.criterion and not np.isnan(found.se):
-                    into.influence[model] = found.influence
+                    into.influence[model] = found.influence.astype(np.float32)
             if family.has_baseline_hazard:
                 into.curves[model] = [*prediction.curves, self.scorer.at_risk(prediction.groups)]
             into.remarks.extend((model, family.name, code) for code in prediction.remarks)

@@ -139,5 +139,5 @@ def test_predicted_incidence_is_a_probability_and_not_a_cumulative_hazard():
 def test_the_vectorised_exponential_equals_numpys():
     values = np.append(np.linspace(-700, 700, 10_001), np.nan)
     ours = values.copy()
-    exponentiate(ours)
+    exponentiate(values, ours)
     np.testing.assert_allclose(ours, np.exp(values), rtol=2e-14)
