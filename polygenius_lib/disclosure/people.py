@@ -111,7 +111,11 @@ class People:
 
 def picks_out_a_few(numbers: pd.Series, min_cell: int) -> bool:
     """Whether a number is the same for all but a few, and so marks them as a rare level would."""
-    return bool(is_small(numbers.dropna().ne(numbers.median()).sum(), min_cell))
+    known = numbers.to_numpy(float, na_value=np.nan)
+    known = known[~np.isnan(known)]
+    # If all but a few are alike, so are most of any twice as many.
+    commonest = np.median(known[: 2 * min_cell + 1]) if len(known) else 0
+    return bool(is_small(np.count_nonzero(known != commonest), min_cell))
 
 
 def _levels(people: pd.DataFrame, min_cell: int) -> tuple[set[str], set[str]]:

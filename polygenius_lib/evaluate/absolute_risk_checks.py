@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from typing import Any, Literal
 
 import numpy as np
@@ -226,11 +227,13 @@ def _quantiles(risk: np.ndarray, shares: Any, weights: CensoringWeights) -> Any:
 def _calibration(
     people: Subgroup, weights: CensoringWeights, risk: np.ndarray, group: np.ndarray
 ) -> Iterator[tuple[object, ...]]:
-    for number in range(group.max() + 1):
+    def point(number: int) -> Iterator[tuple[object, ...]]:
         members = weights.within(inside := group == number)
         row = people.report("", effects.risk, members.incidence())
         counts = int(inside.sum()), int(weights.case[inside].sum())
         yield number + 1, members.shares @ risk, row.estimate, row.lower, row.upper, *counts
+
+    return people.each(range(group.max() + 1), point)
 
 
 def _decisions(
@@ -246,8 +249,12 @@ def _decisions(
     thresholds, kinds = np.arange(step, highest, step).round(12), [weights.case, ~weights.case]
     counts = [counts_between(risk, thresholds, kinds) for risk in risks.values()]
     thresholds = thresholds[safe_cuts(np.concatenate(counts), min_cell, allow_none=True)]
-    for name, risk in {**risks, TREAT_ALL: np.ones(len(people))}.items():
-        for threshold in np.union1d(thresholds, wanted):
-            benefit = weights.net_benefit(at_or_above(risk, threshold), threshold)
-            row = people.report(name, effects.net_benefit, benefit)
-            yield name, threshold, row.estimate, row.lower, row.upper
+    rules = {**risks, TREAT_ALL: np.ones(len(people))}
+
+    def point(rule: tuple[str, float]) -> Iterator[tuple[object, ...]]:
+        name, threshold = rule
+        benefit = weights.net_benefit(at_or_above(rules[name], threshold), threshold)
+        row = people.report(name, effects.net_benefit, benefit)
+        yield name, threshold, row.estimate, row.lower, row.upper
+
+    return people.each(product(rules, np.union1d(thresholds, wanted)), point)

@@ -96,25 +96,18 @@ def confirm(
         }
         if people.stratum == EVERYONE:
             of_everyone.update(predictions)
-        # Models with the same covariates share a base, and each family starts from the last.
-        bases: dict[tuple[Product, ...], dict[Family, Adjusted]] = {}
+        bases = _bases(people, study.samples, [by_name[name] for name in scores])
 
-        def base_of(name: str, family: Family) -> Adjusted:
-            formula = by_name[name].encoding.formula
-            fitted = bases.setdefault(tuple(formula), {})
-            if not fitted:
-                fitted[family] = Adjusted(people, study.samples, formula, family=family)
-            elif family not in fitted:
-                fitted[family] = [*fitted.values()][-1].refitted(people, family)
-            return fitted[family]
-
-        for (name, each), prediction in predictions.items():
+        def measure(key: tuple[str, Family]) -> Findings:
+            (name, each), prediction = key, predictions[key]
             yield from people.measure(name, prediction, each.metrics, predictions.get((BASE, each)))
             if name in scores:
-                yield from _effect_per_sd(base_of(name, each), name, scores[name][people.rows])
+                yield from _effect_per_sd(bases[key], name, scores[name][people.rows])
             if name in scores and each is FINE_GRAY:
-                yield from cox_rows(base_of(name, COX), name, scores[name][people.rows])
+                yield from cox_rows(bases[name, COX], name, scores[name][people.rows])
             yield from (Diagnostic(code, f"{REMARKS[code]}.", name) for code in prediction.remarks)
+
+        yield from people.each(predictions, measure)
 
     results, remarks = grid.collect("held_out", analyse)
     return Confirmed(
@@ -150,6 +143,23 @@ def complete_people(
     left_out = int(np.count_nonzero(~complete))
     remark = Diagnostic("people_incomplete", message, analysis=analysis, people=left_out)
     return complete, [remark] if left_out else []
+
+
+def _bases(
+    people: Subgroup, samples: pd.DataFrame, models: Sequence[RiskModel]
+) -> dict[tuple[str, Family], Adjusted]:
+    """Each model's covariates alone, in these people. Each family starts from the one before."""
+    bases, by_formula = {}, dict[tuple[Product, ...], dict[Family, Adjusted]]()
+    for model in models:
+        formula = model.encoding.formula
+        fitted = by_formula.setdefault(tuple(formula), {})
+        for family in [*model.families, *[COX] * (FINE_GRAY in model.families)]:
+            if not fitted:
+                fitted[family] = Adjusted(people, samples, formula, family=family)
+            elif family not in fitted:
+                fitted[family] = [*fitted.values()][-1].refitted(people, family)
+            bases[model.name, family] = fitted[family]
+    return bases
 
 
 def _prediction(scorer: Scorer, model: RiskModel, family: Family, values: np.ndarray) -> Prediction:

@@ -66,16 +66,35 @@ def residuals(
 
     ``steps`` receives the baseline hazard's step at each event time.
     """
+    values = np.empty(len(sets.cases))
+    efron_sums(ratios, sets, values)
+    for case in range(len(values)):
+        values[case] = 1.0 / values[case]
+    less_exposure(ratios, observed, values, sets, out, steps)
+
+
+@kernel
+def less_exposure(
+    ratios: np.ndarray,
+    observed: np.ndarray,
+    values: np.ndarray,
+    sets: RiskSets,
+    out: np.ndarray,
+    steps: np.ndarray,
+) -> None:
+    """Fill ``out`` with ``observed`` less ``ratios`` times the transpose of `efron_sums`.
+
+    That is each person's weighted sum of the ``values`` of the diagnoses at which they are at risk.
+    ``steps`` receives the values' sum at each event time.
+    """
     first, _, uncensored, cases, case_time, tie_share, dead, dead_from, dead_weight = sets[:9]
     times = len(uncensored)
-    sums, spared, later = np.empty(len(cases)), np.zeros(times), np.zeros(times + 1)
-    efron_sums(ratios, sets, sums)
+    spared, later = np.zeros(times), np.zeros(times + 1)
     for k in range(times):
         steps[k] = 0.0
     for case in range(len(cases)):
-        step = 1.0 / sums[case]
-        steps[case_time[case]] += step
-        spared[case_time[case]] += step * tie_share[case]
+        steps[case_time[case]] += values[case]
+        spared[case_time[case]] += values[case] * tie_share[case]
     borne = 0.0
     for k in range(times - 1, -1, -1):
         borne += uncensored[np.uint64(k)] * steps[np.uint64(k)]

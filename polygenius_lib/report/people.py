@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 
 from polygenius_lib.disclosure.people import picks_out_a_few
@@ -34,7 +35,8 @@ def participants(
     rules = strictest(min_cell)
     sides = dict(zip(_SETS, (cohort.tuning, cohort.held_out), strict=True))
     sides = sides if cohort.mode == "tuned" else {"Whole cohort": cohort.held_out}
-    people = pd.concat({name: side.samples for name, side in sides.items()})
+    people = pd.concat([side.samples for side in sides.values()], ignore_index=True)
+    ends = dict(zip(sides, np.cumsum([len(side) for side in sides.values()]), strict=True))
     sizes = {name: len(side) for name, side in sides.items()}
     sets = [name for name in sides if sizes[name] >= rules.min_cell]
     response = cohort.outcome.resolve(people)
@@ -53,7 +55,7 @@ def participants(
 
     rows = [("People", *(rules.count(sizes[name]) for name in sets))]
     for title, values in columns:
-        parts = [values.loc[name] for name in sets]
+        parts = [values.iloc[ends[name] - sizes[name] : ends[name]] for name in sets]
         if pd.api.types.is_numeric_dtype(values) and values.nunique() > _MOST_CODES:
             rows.append((f"{title}, mean (SD)", *(_mean_and_sd(part, rules) for part in parts)))
         elif parts:

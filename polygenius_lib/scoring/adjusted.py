@@ -11,7 +11,7 @@ from polygenius_lib.metrics import Metric
 from polygenius_lib.models.families import Family
 from polygenius_lib.scoring.subgroup import Row, Subgroup
 from polygenius_lib.stats import matrices
-from polygenius_lib.stats.design import learn_encoding
+from polygenius_lib.stats.design import learn_design
 from polygenius_lib.stats.estimates import Estimate
 from polygenius_lib.stats.explained import standardised
 from polygenius_lib.stats.formulas import Covariates, columns_of
@@ -108,8 +108,7 @@ class Adjusted:
         if people.obstacle:
             return None, []
         table, response = self._samples.iloc[people.rows], self.family.outcome(people.response)
-        encoding = learn_encoding(table, self._covariates, response)
-        design = encoding.apply(table)
+        encoding, design = learn_design(table, self._covariates, response)
         if self._held is not None:
             design = np.vstack([design, standardised(people.score(self._held))])
         return Nested(self.family.likelihood(people.response), design), encoding.diagnostics

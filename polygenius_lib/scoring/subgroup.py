@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from polygenius_lib.stats.response import Response
 from polygenius_lib.stats.threads import lazy, map_in_threads
 
 _WORTH_THREADS = 20_000  # people
+Item = TypeVar("Item")
+Found = TypeVar("Found")
 
 
 class Row(NamedTuple):
@@ -75,13 +77,18 @@ class Subgroup:
 
     def each_score(self, analyse: Callable[[str], Findings], but: str | None = None) -> Findings:
         """What ``analyse`` finds for each model, in the layer's order."""
+        return self.each([model for model in self.models if model != but], analyse)
 
-        def findings(model: str) -> list[Row | Diagnostic]:
+    def each(
+        self, items: Iterable[Item], analyse: Callable[[Item], Iterable[Found]]
+    ) -> Iterator[Found]:
+        """What ``analyse`` finds for each item in turn. Among many people it runs in threads."""
+
+        def findings(item: Item) -> list[Found]:
             with np.errstate(all="ignore"):  # explained() reports whatever is not finite
-                return list(analyse(model))
+                return list(analyse(item))
 
-        models = [model for model in self.models if model != but]
-        for found in map_in_threads(findings, models, None if len(self) > _WORTH_THREADS else 1):
+        for found in map_in_threads(findings, items, None if len(self) > _WORTH_THREADS else 1):
             yield from found
 
     @property

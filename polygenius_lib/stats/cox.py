@@ -30,7 +30,7 @@ class DelayedEntryCox(Likelihood):
 
     def weights(self, risk: np.ndarray) -> np.ndarray:
         ratio = np.exp(risk)
-        return ratio * self._sums.exposure(1 / self._sums.of(ratio))
+        return self._sums.exposure(1 / self._sums.of(ratio), ratio)
 
     def information(self, design: np.ndarray, score: np.ndarray, risk: np.ndarray) -> np.ndarray:
         ratio, sums = np.exp(risk), self._sums.of

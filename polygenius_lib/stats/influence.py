@@ -25,19 +25,23 @@ class HazardSums:
         self._sums, self._ratio = RiskSums(ordered), np.exp(risk)
         self._cases, self.times = self._sums.cases, self._sums.times
         self.steps = 1 / self._sums.of(self._ratio)
+        self._expected = self._exposure(self.steps)
 
     def means(self, values: np.ndarray) -> np.ndarray:
         """The mean of ``values`` in each diagnosis's risk set."""
         return self._sums.of(self._ratio * values) * self.steps
 
-    def score_residuals(self, values: np.ndarray, clock: np.ndarray | float = 1.0) -> np.ndarray:
+    def score_residuals(self, values: np.ndarray, clock: np.ndarray | None = None) -> np.ndarray:
         """∫ g(t)·(x − x̄(t)) dM(t) for each person (Lin and Wei 1989).
 
         ``clock`` is g at each diagnosis, for a term whose effect changes with time.
         """
-        means, steps = self.means(values), clock * self.steps
-        residuals = self._exposure(means * steps) - values * self._exposure(steps)
-        residuals[self._cases] += clock * (values[self._cases] - self._sums.tie_means(means))
+        means, steps, expected = self.means(values), self.steps, self._expected
+        own = values[self._cases] - self._sums.tie_means(means)
+        if clock is not None:
+            own, steps, expected = clock * own, clock * steps, self._exposure(clock * steps)
+        residuals = self._exposure(means * steps) - values * expected
+        residuals[self._cases] += own
         return residuals
 
     def covariances(self, design: np.ndarray, clocks: list[np.ndarray]) -> list[np.ndarray]:
@@ -49,18 +53,16 @@ class HazardSums:
             for clock, weight in zip(clocks, weights, strict=True)
         ]
 
-    def hazard_influence(self, weights: np.ndarray) -> np.ndarray:
-        """Influence on Σₖ weightsₖ/S₀(k), were the coefficients known."""
-        influence = -self._exposure(weights * self.steps**2)
-        influence[self._cases] += self._sums.tie_means(weights * self.steps)
-        return influence
-
-    def hazard_slopes(self, weights: np.ndarray, design: np.ndarray) -> np.ndarray:
-        """The derivative of that sum with respect to each coefficient."""
-        return -(design @ self._exposure(weights * self.steps**2))
+    def of_hazard(self, weights: np.ndarray, design: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Influence on Σₖ weightsₖ/S₀(k) were the coefficients known, and its slope in each."""
+        weighted = weights * self.steps
+        influence = self._exposure(-weighted * self.steps)
+        slopes = design @ influence
+        influence[self._cases] += self._sums.tie_means(weighted)
+        return influence, slopes
 
     def _exposure(self, values: np.ndarray) -> np.ndarray:
-        return self._ratio * self._sums.exposure(values)
+        return self._sums.exposure(values, self._ratio)
 
 
 class FitInfluence:
@@ -94,8 +96,8 @@ class HazardInfluence(FitInfluence):
 
     def on_hazard(self, weights: np.ndarray, slopes: np.ndarray | float = 0.0) -> np.ndarray:
         """On Σₖ weightsₖ/S₀(k), plus ``slopes`` times the coefficients."""
-        slopes = slopes + self.sums.hazard_slopes(weights, self._terms)
-        return self.sums.hazard_influence(weights) + self.on(np.append(0.0, slopes))
+        influence, own_slopes = self.sums.of_hazard(weights, self._terms)
+        return influence + self.on(np.append(0.0, slopes + own_slopes))
 
 
 def fit_influence(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from polygenius_lib.kernels.fine_gray import efron_sums
+from polygenius_lib.kernels.fine_gray import efron_sums, less_exposure
 from polygenius_lib.stats.response import Response
 from polygenius_lib.stats.survival import risk_sets, times_of
 
@@ -17,10 +17,9 @@ class RiskSums:
     def __init__(self, ordered: Response) -> None:
         self._sets, self.cases = risk_sets(ordered), np.flatnonzero(ordered.case)
         self.times = times_of(ordered)[self.cases]
-        starts = self._sets.first[:-1]
-        # How many times of diagnosis have passed when each person leaves, and when they enter.
-        self._passed = np.searchsorted(starts, np.arange(len(ordered)), side="right")
-        self._missed = None
+        self._case_time = self._sets.case_time.astype(np.intp)  # as NumPy wants an index
+        self._zeros, starts = np.zeros(len(ordered)), self._sets.first[:-1]
+        self._missed = None  # how many times of diagnosis have passed when each person enters
         if ordered.entry is not None:
             assert not len(self._sets.dead), "Fine-Gray's weights know nothing of delayed entry"
             self._missed = times_of(ordered)[starts].searchsorted(ordered.entry, side="right")
@@ -32,23 +31,18 @@ class RiskSums:
         if self._missed is None:
             return sums
         entering = np.bincount(self._missed, values, len(self._sets.first))
-        return sums - entering[::-1].cumsum()[::-1][1:][self._sets.case_time]
+        return sums - entering[::-1].cumsum()[::-1][1:][self._case_time]
 
-    def exposure(self, values: np.ndarray) -> np.ndarray:
-        """Σₖ wⱼₖ·valuesₖ for each person j: the transpose of :meth:`of`."""
-        sets, by_time = self._sets, self._by_time(values)
-        so_far = np.append(0.0, by_time.cumsum())
-        total = so_far[self._passed]
+    def exposure(self, values: np.ndarray, ratios: np.ndarray) -> np.ndarray:
+        """ratiosⱼ·Σₖ wⱼₖ·valuesₖ for each person j. The sum is the transpose of :meth:`of`."""
+        total, negated = np.empty(len(ratios)), np.empty(len(self._sets.diagnosed))
+        less_exposure(ratios, self._zeros, -values, self._sets, total, negated)
         if self._missed is not None:
-            total -= so_far[self._missed]
-        total[self.cases] -= self._by_time(values * sets.tie_share)[sets.case_time]
-        later = np.append((sets.uncensored * by_time)[::-1].cumsum()[::-1], 0.0)
-        total[sets.dead] += sets.dead_weight * later[sets.dead_from]
+            total += ratios * np.append(0.0, negated.cumsum())[self._missed]
         return total
 
     def tie_means(self, values: np.ndarray) -> np.ndarray:
         """For each diagnosis, the mean over those at its time."""
-        return (self._by_time(values) / self._sets.diagnosed)[self._sets.case_time]
-
-    def _by_time(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self._sets.case_time, values, len(self._sets.diagnosed))
+        sets = self._sets
+        by_time = np.bincount(self._case_time, values, len(sets.diagnosed))
+        return (by_time / sets.diagnosed)[self._case_time]

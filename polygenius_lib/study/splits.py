@@ -51,9 +51,9 @@ def folds_of(
 
 def unit_hashes(samples: pd.DataFrame, family: str | None = None) -> np.ndarray:
     """A stable 64-bit hash of each person's family, or of their id if they have none."""
-    ids = samples.index
-    if id(ids) not in _hashed:  # an index cannot change, and each model of a study needs these
-        _hashed[id(ids)] = _hashes(ids)
+    ids = samples.index.values  # which cannot change, and are shared by copies of the table
+    if id(ids) not in _hashed:  # each model of a study needs these
+        _hashed[id(ids)] = _hashes(samples.index)
         weakref.finalize(ids, _hashed.pop, id(ids), None)
     if family is None:
         return _hashed[id(ids)]

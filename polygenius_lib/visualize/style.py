@@ -35,6 +35,7 @@ STYLE: Any = {
     "axes.titlelocation": "left",
     "axes.titlesize": 11,
     "axes.titleweight": "bold",
+    "axes.titley": 1.0,  # or each drawing measures every tick label, to keep the title clear
     "figure.constrained_layout.use": True,
     "figure.facecolor": "white",
     "figure.figsize": (WIDTH, 3.6),

@@ -29,8 +29,8 @@ def show_figure(ax: Axes) -> dict[str, bytes]:
     """Show the figure of ``ax`` and close it. Gives its files, by format."""
     figure = ax.get_figure(root=True)
     assert figure is not None
+    _fix_layout(figure)
     png, details = _as_png(figure)
-    figure.set_layout_engine("none")  # the layout stands, and finding it again takes a drawing
     # Without a date, the same results give the same bytes.
     pdf = _saved(figure, format="pdf", metadata={"CreationDate": None})
     plt.close(figure)
@@ -68,6 +68,15 @@ def print_last_error() -> None:
         "traceback": "\n\n" + "".join(traceback.format_exception(error)),
     }
     print(json.dumps(facts, default=str))
+
+
+def _fix_layout(figure: Figure) -> None:
+    """Lay the figure out now. While it has a layout engine, each file takes a drawing more."""
+    figure.set_dpi(DOTS_PER_INCH)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    with plt.rc_context({"figure.constrained_layout.use": False, "figure.autolayout": False}):
+        figure.set_layout_engine(None)
 
 
 @cache

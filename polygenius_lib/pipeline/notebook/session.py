@@ -5,8 +5,9 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Iterable
-from contextlib import nullcontext, redirect_stdout, suppress
-from functools import cached_property
+from contextlib import redirect_stdout, suppress
+from copy import deepcopy
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -35,6 +36,8 @@ from polygenius_lib.tuning import Tuned
 from polygenius_lib.visualize import style
 
 BY_HAND = "by_hand"
+# The pages of a run get copies of one cohort, which share the work of hashing its ids.
+_load_once = lru_cache(maxsize=1)(cache.load)
 
 
 def open_trait(
@@ -202,7 +205,9 @@ class TraitRun(_WorkspacePage):
 
     @cached_property
     def _people(self) -> Cohort:
-        with nullcontext() if RunContext.current else self._trait.lock():
+        if RunContext.current:
+            return deepcopy(_load_once(cohorts.prepare(self._trait)))
+        with self._trait.lock():
             return cache.load(cohorts.prepare(self._trait))
 
     def _cohort(self) -> Cohort:

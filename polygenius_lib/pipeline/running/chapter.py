@@ -17,12 +17,15 @@ from polygenius_lib.pipeline.storage.sources import Source
 FOLDERS = ("results", "exact", "steps", "pages", "notebooks")
 
 
-def execute(sources: Mapping[str, Source], context: RunContext, threads: int) -> None:
-    """Fill each of ``FOLDERS`` in the context's scratch folder."""
+def execute(
+    sources: Mapping[str, Source], context: RunContext, threads: int, started: Kernel | None = None
+) -> None:
+    """Fill each of ``FOLDERS`` in the context's scratch folder. A ``started`` kernel is used up."""
     for name in FOLDERS:
         (context.scratch / name).mkdir()
     values, executed = context.workspace.parameters(context.trait), {}
-    with Kernel(threads, context) as kernel:
+    with started or Kernel() as kernel:
+        kernel.serve(context, threads)
         for name, source in sources.items():
             notebook = _executed(kernel, name, source, values)
             (context.scratch / f"{name}.done").touch()

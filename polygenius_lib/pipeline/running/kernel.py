@@ -30,7 +30,7 @@ from polygenius_lib.pipeline.notebook.context import RunContext
 # The pipe closes when the parent ends, however it ends; the kernel must not outlive it.
 LAUNCH = """
 import os, shutil, sys, threading
-def end_with_parent(folder=os.path.dirname(sys.argv[-1])):
+def end_with_parent(folder=os.path.dirname(sys.argv[2])):
     os.read(0, 1)
     shutil.rmtree(folder, ignore_errors=True)
     os._exit(1)
@@ -48,21 +48,27 @@ print_which_apply({!r}, globals())
 """
 LONGEST_TEMPORARY = 60  # characters: a socket's whole path may have about 100
 START_SECONDS = 600  # a network file system can take minutes over the imports
-ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+ENVIRONMENT = {
+    # The library shares work among its own threads, in a way that changes no digit.
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+    "LOKY_MAX_CPU_COUNT": "1",
+    "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+    # glibc would give each freed column back to the system, and take as long to get another.
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20),
+}
+THREADS = "import os\nos.environ['LOKY_MAX_CPU_COUNT'] = '{}'"
+PRELOAD = (
+    "--InteractiveShellApp.exec_lines=import polygenius_lib.pipeline.notebook.session, "
+    "polygenius_lib.report.findings, formulaic, lifelines, seaborn, statsmodels.api"
+)
 
 
 class Kernel:
     """A kernel of this very Python, which starts when first used and ends with its ``with``."""
 
-    def __init__(self, threads: int = 1, context: RunContext | None = None) -> None:
-        self._environment = {
-            **os.environ,
-            # The library shares work among its own threads, in a way that changes no digit.
-            **dict.fromkeys(ONE_THREAD, "1"),
-            "LOKY_MAX_CPU_COUNT": str(threads),
-            "MPLBACKEND": "module://matplotlib_inline.backend_inline",
-        }
-        self._reset = f"{context.entering()}\n{RESET}" if context else RESET
+    def __init__(self) -> None:
+        self._reset = RESET
         self._cleanup = ExitStack()
         self.manager: Any = None
         self.client: Any = None
@@ -72,6 +78,14 @@ class Kernel:
 
     def __exit__(self, *error: object) -> None:
         self._cleanup.close()
+
+    def preload(self) -> None:
+        """Start now, and import what a trait's pages need while the caller does something else."""
+        self._start(PRELOAD)
+
+    def serve(self, context: RunContext, threads: int) -> None:
+        """Run all later notebooks in this context, on so many threads."""
+        self._reset = "\n".join([THREADS.format(threads), context.entering(), RESET])
 
     def run(self, notebook: NotebookNode, **parameters: object) -> NotebookNode:
         """The notebook, executed with ``parameters`` and nothing left over from the last one."""
@@ -99,7 +113,7 @@ class Kernel:
         except papermill.PapermillExecutionError as error:
             raise NotebookFault(f"{error.ename}: {error.evalue}", str(error)) from None
 
-    def _start(self) -> None:
+    def _start(self, *arguments: str) -> None:
         too_long = os.name == "posix" and len(os.fsencode(gettempdir())) > LONGEST_TEMPORARY
         scratch = TemporaryDirectory(prefix="polygenius-", dir="/tmp" if too_long else None)
         folder = Path(self._cleanup.enter_context(scratch))
@@ -109,7 +123,8 @@ class Kernel:
         self.manager = _OwnPython(connection_file=str(folder / "kernel.json"), **local)
         run_sync(self.manager.start_kernel)(
             cwd=str(folder / "empty"),
-            env=self._environment | {"IPYTHONDIR": str(folder)},
+            env=os.environ | ENVIRONMENT | {"IPYTHONDIR": str(folder)},
+            extra_arguments=list(arguments),
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

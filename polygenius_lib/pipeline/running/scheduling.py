@@ -9,6 +9,7 @@ from typing import Any
 
 from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.pipeline.book import lessons
+from polygenius_lib.pipeline.running.kernel import Kernel
 from polygenius_lib.pipeline.running.progress import Progress, Work
 from polygenius_lib.pipeline.running.traits import Workload, given_cpus, prepare_traits, run_trait
 from polygenius_lib.pipeline.storage.fingerprints import library_key
@@ -34,10 +35,12 @@ class Schedule:
         self.failures: dict[str, PolyGeniusError] = {}
 
     def execute(self, names: list[str], with_lessons: bool, scheduler: str | None) -> None:
-        with _cluster(scheduler) if scheduler else nullcontext() as cluster:
+        with _cluster(scheduler) if scheduler else nullcontext() as cluster, Kernel() as first:
+            if not cluster:
+                first.preload()
             self._prepare(names, cluster)
             if self.plans:
-                self._run(lessons.unexecuted() if with_lessons else [], cluster)
+                self._run(lessons.unexecuted() if with_lessons else [], cluster, first)
 
     def _prepare(self, names: list[str], cluster: Executor | None) -> None:
         self.progress.begin("Reading the inputs")
@@ -55,7 +58,7 @@ class Schedule:
                 scores = f"{plan.scores:,} score{'s' * (plan.scores > 1)}"
                 self.progress.say(f"{name}: {plan.people:,} people, {scores}")
 
-    def _run(self, unexecuted: list[Path], cluster: Executor | None) -> None:
+    def _run(self, unexecuted: list[Path], cluster: Executor | None, first: Kernel) -> None:
         self.progress.begin("Executing the notebooks")
         cpus = self.jobs or given_cpus()
         largest = max(plan.people * min(plan.scores, SCORES_HELD) for plan in self.plans.values())
@@ -67,12 +70,10 @@ class Schedule:
             # Lessons start first, and whoever runs out of traits then helps with the rest of them.
             # One that fails is tried again, and named, when the book is built.
             teaching = [local.submit(lessons.execute_pages, wait=False)] if unexecuted else []
-            running = {
-                (cluster or local).submit(
-                    run_trait, self.workspace, name, self.jobs if cluster else threads
-                ): name
-                for name, threads in zip(self.plans, shares, strict=True)
-            }
+            running: dict[Future[Any], str] = {}
+            for name, threads in zip(self.plans, shares, strict=True):
+                means = (self.jobs, None) if cluster else (threads, None if running else first)
+                running[(cluster or local).submit(run_trait, self.workspace, name, *means)] = name
             teaching += [local.submit(lessons.execute_pages, wait=False) for _ in teaching]
             pending: set[Future[Any]] = {*running, *teaching}
             while pending:

@@ -23,7 +23,7 @@ from polygenius_lib.models.risk_model import RiskModel
 from polygenius_lib.pipeline.book import pages
 from polygenius_lib.pipeline.notebook.context import RunContext
 from polygenius_lib.pipeline.running import chapter
-from polygenius_lib.pipeline.running.kernel import NotebookFault
+from polygenius_lib.pipeline.running.kernel import Kernel, NotebookFault
 from polygenius_lib.pipeline.storage import cache, cohorts, sources
 from polygenius_lib.pipeline.storage.fingerprints import versions
 from polygenius_lib.pipeline.storage.folders import scratch_folder, write_json
@@ -70,7 +70,9 @@ def prepare_traits(
     pyarrow.default_memory_pool().release_unused()
 
 
-def run_trait(workspace: Workspace, name: str, threads: int | None) -> list[Path]:
+def run_trait(
+    workspace: Workspace, name: str, threads: int | None, kernel: Kernel | None = None
+) -> list[Path]:
     """Execute the trait's notebooks, and publish them and their results if all succeed.
 
     Gives the new names of any outputs that the user had edited.
@@ -83,7 +85,7 @@ def run_trait(workspace: Workspace, name: str, threads: int | None) -> list[Path
         cohort = cache.load(cohorts.prepare(trait))
         with scratch_folder(trait.scratch) as scratch:
             context = RunContext(workspace, name, scratch)
-            chapter.execute(_pages_for(trait, cohort), context, threads or given_cpus())
+            chapter.execute(_pages_for(trait, cohort), context, threads or given_cpus(), kernel)
             cohorts.require_unchanged(trait.inputs() == read)
             analysis = next(map(cache.load, scratch.glob("steps/analysis-*.pickle")), None)
             write_json(scratch / "results" / RECORD, _record(trait, analysis, scratch / "pages"))

@@ -8,7 +8,7 @@ import pandas as pd
 from polygenius_lib.disclosure import HIDDEN, columns
 
 _TEXT = (*columns.NAMES, "stratum", "sex", "term")
-_FORMULA = r"'*[=+\-@\t\r]"
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 def encode(table: pd.DataFrame) -> bytes:
@@ -41,12 +41,12 @@ def decode(content: bytes) -> pd.DataFrame:
 
 
 def _defuse(cell: object) -> object:
-    is_formula = isinstance(cell, str) and re.match(_FORMULA, cell)
+    is_formula = isinstance(cell, str) and _FORMULA.match(cell)
     return f"'{cell}" if is_formula and not re.fullmatch(r"-[\d.]+", str(cell)) else cell
 
 
 def _restore(cell: object) -> object:
-    return re.sub(f"^'(?={_FORMULA})", "", cell) if isinstance(cell, str) else cell
+    return re.sub(f"^'(?={_FORMULA.pattern})", "", cell) if isinstance(cell, str) else cell
 
 
 def _restore_count(cell: object) -> object:
