@@ -73,7 +73,7 @@ class People:
         if response.time is None:
             return np.full(len(times), response.case.sum() if response.has_cases else 0)
         horizon = self._horizon() or np.quantile(response.time, HORIZON_QUANTILE)
-        return counts_by(response, np.where(np.isnan(times), horizon, times))[0]
+        return counts_by(response[response.case], np.where(np.isnan(times), horizon, times))[0]
 
     @cached_property
     def _responses(self) -> list[Response]:

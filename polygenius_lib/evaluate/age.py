@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -24,7 +25,7 @@ from polygenius_lib.scoring.subgroup import Findings, Subgroup
 from polygenius_lib.stats.formulas import Variable
 from polygenius_lib.stats.response import Response
 from polygenius_lib.stats.survival import times_of
-from polygenius_lib.stats.threads import single_threaded_blas
+from polygenius_lib.stats.threads import jobs_for, map_in_threads, single_threaded_blas
 from polygenius_lib.study.ages import OLDEST, between_ages, on_age_scale
 from polygenius_lib.study.outcomes import Surv
 from polygenius_lib.study.strata import EVERYONE
@@ -135,7 +136,10 @@ def by_age(
     for stratum in grid.strata:  # everyone first
         everyone = grid.subgroup("", stratum)
         people = {name: everyone.subset(mask[everyone.rows]) for name, mask in groups.items()}
-        found = {name: curve_of(group, start) for name, group in people.items()}
+        drawn = map_in_threads(
+            partial(curve_of, start=start), people.values(), jobs_for(len(everyone))
+        )
+        found = dict(zip(people, drawn, strict=True))
         if reference_age is None:
             reference_age = _reference_age(start, start + len(found[MIDDLE]) - 1)
         curves += [

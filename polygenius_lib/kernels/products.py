@@ -53,19 +53,21 @@ def _combine_vector(
     c, d = zeros(design) + slopes[r, 0], zeros(design) + slopes[s, 0]
     for term in range(len(design)):
         x, k = load(design, (term, person), count), np.uint64(term + 1)
-        a, b = a + x * slopes[p, k], b + x * slopes[q, k]
-        c, d = c + x * slopes[r, k], d + x * slopes[s, k]
+        a = a + x * slopes[p, k]
+        if p < s:
+            b, c, d = b + x * slopes[q, k], c + x * slopes[r, k], d + x * slopes[s, k]
     x, k = load(offset, person, count) if len(offset) else zeros(design), np.uint64(len(design) + 1)
     a = (a + load(scores, (p, person), count) * slopes[p, k]) + x
-    b = (b + load(scores, (q, person), count) * slopes[q, k]) + x
-    c = (c + load(scores, (r, person), count) * slopes[r, k]) + x
-    d = (d + load(scores, (s, person), count) * slopes[s, k]) + x
-    if exponential:
-        a, b, c, d = exp(a), exp(b), exp(c), exp(d)
-    store(out.table, (out.rows[0], at), count, a)
-    store(out.table, (out.rows[1], at), count, b)
-    store(out.table, (out.rows[2], at), count, c)
-    store(out.table, (out.rows[3], at), count, d)
+    store(out.table, (out.rows[0], at), count, exp(a) if exponential else a)
+    if p < s:
+        b = (b + load(scores, (q, person), count) * slopes[q, k]) + x
+        c = (c + load(scores, (r, person), count) * slopes[r, k]) + x
+        d = (d + load(scores, (s, person), count) * slopes[s, k]) + x
+        if exponential:
+            b, c, d = exp(b), exp(c), exp(d)
+        store(out.table, (out.rows[1], at), count, b)
+        store(out.table, (out.rows[2], at), count, c)
+        store(out.table, (out.rows[3], at), count, d)
 
 
 @ordered_kernel
@@ -107,11 +109,14 @@ def project_block(
 ) -> None:
     """Add to these rows of ``totals`` the residuals' products with 1, each covariate and score."""
     start, models = scores.start, rows[-1] - rows[0] + 1
-    for first in range(0, len(design), 2):
+    for first in range(0, len(design) if models > 1 else 0, 2):
         found = _products(design, tile(first, len(design)), start, residuals, people)
         for term in range(min(2, len(design) - first)):
             for k in range(models):
                 totals[rows[0] + k, first + term + 1] += found[TILE * term + k]
+    for term in range(len(design) if models == 1 else 0):
+        own = residuals.table[residuals.rows[0], residuals.start : residuals.start + people]
+        totals[rows[0], term + 1] += _sum_and_product(own, design[term, start:])[1]
     for k in range(models):
         own = residuals.table[residuals.rows[k], residuals.start : residuals.start + people]
         plain, scored = _sum_and_product(own, scores.table[scores.rows[k], start:])

@@ -16,6 +16,7 @@ from polygenius_lib.stats.inference import normal_p_value
 from polygenius_lib.stats.influence import HazardInfluence, fit_influence
 from polygenius_lib.stats.regression import Fit, Nested
 from polygenius_lib.stats.solver import Problem
+from polygenius_lib.stats.threads import map_in_threads
 
 CLEAR_MODIFIER = 0.01  # a p-value
 LARGE_GROUP = 30  # cases, and controls
@@ -56,6 +57,7 @@ def for_risks(
     score: np.ndarray,
     risk: np.ndarray,
     candidates: pd.DataFrame,
+    jobs: int | None,
 ) -> RiskModel:
     """The model with the ``candidates`` that clearly modify its score, and its uncertainty.
 
@@ -64,7 +66,9 @@ def for_risks(
     terms, modifiers = np.vstack([data.design, score]), None
     if len(candidates.columns) and model.sampling == "cohort":
         modifiers, terms, risk = _modified(model, data, terms, risk, candidates)
-    return replace(model, modifiers=modifiers, uncertainty=_uncertainty(model, data, terms, risk))
+    return replace(
+        model, modifiers=modifiers, uncertainty=_uncertainty(model, data, terms, risk, jobs)
+    )
 
 
 def _modified(
@@ -131,7 +135,7 @@ def _difference(wider: Fit, plain: Fit) -> Equation:
 
 
 def _uncertainty(
-    model: RiskModel, data: ModelData, terms: np.ndarray, risk: np.ndarray
+    model: RiskModel, data: ModelData, terms: np.ndarray, risk: np.ndarray, jobs: int | None
 ) -> Uncertainty:
     family = KINDS[model.kind].own
     problem = Problem(family.likelihood(data.response), terms)
@@ -149,8 +153,9 @@ def _uncertainty(
     else:
         times, steps = influence.sums.times, influence.sums.steps
         passed = [times <= time for time in model.times]
-        levels = [influence.on_hazard(each / (each @ steps or 1.0)) for each in passed]
-    rows = np.array([*levels, *map(influence.on, slopes)])
+        weights = (each / (each @ steps or 1.0) for each in passed)
+        levels = list(map_in_threads(influence.on_hazard, weights, jobs))
+    rows = np.array([*levels, *map_in_threads(influence.on, slopes, jobs)])
     if data.clusters is not None:
         rows = np.array([np.bincount(data.clusters, row) for row in rows])
     return Uncertainty((rows @ rows.T).tolist())

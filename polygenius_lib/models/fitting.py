@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -21,7 +22,7 @@ from polygenius_lib.stats.ensemble import fit_sum
 from polygenius_lib.stats.names import BASE, ENSEMBLE
 from polygenius_lib.stats.solver import FAILURES, Problem, solve_each
 from polygenius_lib.stats.survival import choose_horizon, time_grid
-from polygenius_lib.stats.threads import single_threaded_blas
+from polygenius_lib.stats.threads import jobs_for, map_in_threads, single_threaded_blas
 from polygenius_lib.study.layers import with_columns
 from polygenius_lib.study.outcomes import Outcome, Surv, as_outcome
 from polygenius_lib.study.sampling import sampling_of
@@ -62,7 +63,7 @@ def fit_model(
     outcome, layer, name = as_outcome(outcome), study.unread_layer(scores_layer), score or BASE
     require_known([name], [BASE, ENSEMBLE, *layer.columns], "score")
     scores = layer if name == ENSEMBLE else with_columns(layer, [] if name == BASE else [name])
-    jobs = jobs if name == ENSEMBLE else 1
+    jobs = jobs if name == ENSEMBLE else jobs_for(len(study), jobs)
     with single_threaded_blas():
         data = prepare(
             study,
@@ -87,8 +88,9 @@ def fit_model(
         data = replace(data, score_terms=ensemble.terms) if ensemble else data.holding()
         fitted, hazards, profiles = dict[str, Equation](), [], None
         own, parts = KINDS[data.response.kind].own, None
-        for each, problem in zip(families, problems, strict=True):
-            values, coefficients, weights, failure = _fit(problem, data, ensemble)
+        fits = list(map_in_threads(partial(_fit, data=data, ensemble=ensemble), problems, jobs))
+        for each, problem, fit in zip(families, problems, fits, strict=True):
+            values, coefficients, weights, failure = fit
             if failure and not fitted:
                 raise PolyGeniusError(
                     f"The model {name!r} cannot be fitted: {FAILURES[failure]}. Drop the covariate "
@@ -136,7 +138,7 @@ def fit_model(
             if own.has_absolute_risk and own.name in fitted:
                 adjusted = (part - np.array(scale.slopes) @ data.design) / scale.sd
                 candidates = study.samples[list(dict.fromkeys(modifiers))].iloc[data.rows]
-                model = for_risks(model, data, adjusted, risk, candidates)
+                model = for_risks(model, data, adjusted, risk, candidates, jobs)
     return at_prevalence(model, data)
 
 

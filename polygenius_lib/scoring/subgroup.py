@@ -13,9 +13,8 @@ from polygenius_lib.stats.estimates import Estimate, clustered, paired_differenc
 from polygenius_lib.stats.explained import varies
 from polygenius_lib.stats.inference import Interval, normal_p_value
 from polygenius_lib.stats.response import Response
-from polygenius_lib.stats.threads import lazy, map_in_threads
+from polygenius_lib.stats.threads import jobs_for, lazy, map_in_threads
 
-_WORTH_THREADS = 20_000  # people
 Item = TypeVar("Item")
 Found = TypeVar("Found")
 
@@ -88,7 +87,7 @@ class Subgroup:
             with np.errstate(all="ignore"):  # explained() reports whatever is not finite
                 return list(analyse(item))
 
-        for found in map_in_threads(findings, items, None if len(self) > _WORTH_THREADS else 1):
+        for found in map_in_threads(findings, items, jobs_for(len(self))):
             yield from found
 
     @property

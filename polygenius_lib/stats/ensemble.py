@@ -51,7 +51,12 @@ def combination(z: np.ndarray, correlations: np.ndarray, others: np.ndarray) -> 
 
 
 def fit_sum(
-    problem: Problem, base: Solution, combined: np.ndarray, shrinkage: float, failure: str | None
+    problem: Problem,
+    base: Solution,
+    combined: np.ndarray,
+    shrinkage: float,
+    failure: str | None,
+    rough: bool = False,
 ) -> Fits:
     """The model of the covariates and the ``combined`` score, as a batch of one.
 
@@ -59,7 +64,10 @@ def fit_sum(
     It is then shrunk, and the covariates are fitted again around it. A ``failure`` to find the
     weights is passed on.
     """
-    [full] = [problem.failed(failure)] if failure else solve_each(problem, base, combined[None])
+    if failure:
+        full = problem.failed(failure)
+    else:
+        [full] = solve_each(problem, base, combined[None], rough)
     if full.failure:
         return problem.as_fits(combined[None], full.coefficients, full.failure)
-    return problem.fit_around(combined, base, full, shrinkage * full.coefficients[-1])
+    return problem.fit_around(combined, base, full, shrinkage * full.coefficients[-1], rough)

@@ -68,6 +68,7 @@ class Problem:
         self.free = self._independent.copy()
         self.free[0] = likelihood.intercept is not None
         self.free_with_score = np.append(self.free[:-1], True)
+        self._start = (likelihood.intercept or 0.0) * np.eye(len(gram))[0]
         self._first_anchor: Anchor | None = None
 
     @lazy
@@ -78,13 +79,17 @@ class Problem:
         self, near: Solution | None = None, share: float = 1.0, rough: bool = False
     ) -> Solution:
         """The model with no score. ``near`` is its fit to people of whom these are a ``share``."""
-        if near is not None and near.failure is None:
-            start, information = near.coefficients[None], share * near.information[None]
-            fits = self._refine(Batch(self._no_score), start, information, self.free, near, rough)
-            [answer] = fits.coefficients
-            if not np.isnan(answer[0]):
-                return self.solved(self._no_score[0], answer, self.free, rough)
-        return self._newton(self._no_score[0], self.free)
+        [no_score], is_cold = self._no_score, near is None or near.failure is not None
+        if near is None or is_cold:
+            weight = self.likelihood.weights(self.risk(no_score, self._start)).mean()
+            near, share = Solution(self._start, weight * self.gram), 1.0
+        start, information = near.coefficients[None], share * near.information[None]
+        fits = self._refine(Batch(self._no_score), start, information, self.free, near, rough)
+        if is_cold:
+            self._first_anchor = None  # too far from the fits to come
+        if np.isnan(fits.coefficients[0, 0]):
+            return self._newton(no_score, self.free)
+        return self.solved(no_score, fits.coefficients[0], self.free, rough)
 
     def regress(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each score's slopes on the covariates, and the sum of squares that they leave.
@@ -157,7 +162,7 @@ class Problem:
         return fits
 
     def fit_around(
-        self, score: np.ndarray, base: Solution, full: Solution, coefficient: float
+        self, score: np.ndarray, base: Solution, full: Solution, coefficient: float, rough: bool
     ) -> Fits:
         """The covariates' fit with the score's coefficient held, from the ``full`` fit."""
         with_score = matrices.inverse_on(full.information, self.free_with_score)[-1]
@@ -167,7 +172,7 @@ class Problem:
             return self.as_fits(score[None], start[0], None)
         for caution in (1, 10):  # a long way from the full fit, the first step can overshoot
             information = caution * full.information[None]
-            fits = self._refine(Batch(score[None]), start, information, self.free, base)
+            fits = self._refine(Batch(score[None]), start, information, self.free, base, rough)
             if not np.isnan(fits.coefficients[0, 0]):
                 return fits
         return fits._replace(failures=[NOT_CONVERGED])
@@ -255,8 +260,7 @@ class Problem:
 
     def _newton(self, score: np.ndarray, free: np.ndarray) -> Solution:
         likelihood, block = self.likelihood, np.ix_(free, free)
-        at = np.zeros(len(free))
-        at[0] = likelihood.intercept or 0.0
+        at = self._start.copy()
         solution = self.with_information(score, at)
         if not free.any():
             return solution

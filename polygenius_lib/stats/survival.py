@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.kernels import incidence
@@ -52,7 +53,10 @@ def time_order(response: Response) -> np.ndarray:
     time, rank = times_of(response), np.where(response.values == CENSORED, 3, response.values)
     if np.all((time[1:] > time[:-1]) | ((time[1:] == time[:-1]) & (rank[1:] >= rank[:-1]))):
         return np.arange(len(time))
-    return np.lexsort((rank, time))
+    # Times repeat, so that their numbers are small integers, which sort by radix.
+    numbers, distinct = pd.factorize(time, sort=True, use_na_sentinel=False)
+    keys = 4 * numbers + np.nan_to_num(rank).astype(np.intp)
+    return np.argsort(keys.astype(np.min_scalar_type(4 * len(distinct))), kind="stable")
 
 
 def censoring_before(response: Response, times: np.ndarray | None = None) -> np.ndarray:

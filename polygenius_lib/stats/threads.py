@@ -14,6 +14,7 @@ from polygenius_lib.errors import PolyGeniusError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_WORTH_THREADS = 20_000  # people
 _controller = cache(ThreadpoolController)
 
 
@@ -32,6 +33,11 @@ class lazy(Generic[Result]):
 def single_threaded_blas() -> AbstractContextManager[Any]:
     """BLAS rounds differently with each number of threads, so hold it to one."""
     return _controller().limit(limits=1, user_api="blas")
+
+
+def jobs_for(people: int, jobs: int | None = None) -> int | None:
+    """``jobs``, or 1 among so few people that threads would only wait for each other."""
+    return jobs if people > _WORTH_THREADS else 1
 
 
 def map_in_threads(

@@ -104,7 +104,11 @@ class Surv:
         code = _numbers(evaluate_expression(self.status, samples), self.status)
         for name, is_wrong, cure in (
             (self.time, time < 0, "Count time from entry, and leave out prevalent cases."),
-            (self.status, (code < 0) | (code % 1 > 0), "Use 0 for censored and 1 for the event."),
+            (
+                self.status,
+                (code < 0) | (code > np.floor(code)),
+                "Use 0 for censored and 1 for the event.",
+            ),
         ):
             if is_wrong.any():
                 raise PolyGeniusError(

@@ -28,7 +28,7 @@ from polygenius_lib.stats.regression import named_fit
 from polygenius_lib.stats.solver import Fits, Problem, Solution, solve_each
 from polygenius_lib.stats.threads import map_in_threads
 
-BATCH = 12  # scores that share each pass through the design
+BATCH = 16  # scores that share each pass through the design
 _SMALL_BATCH_CELLS = 200_000  # in a small cohort, larger batches spread Python's overhead
 
 
@@ -197,7 +197,9 @@ class _Split:
             ensemble = self.plan.ensembles.of(self.number)
             train, test = self._divide(ensemble.values[None])
             for family, problem, base in models:
-                fits = fit_sum(problem, base, train.double[0], ensemble.shrinkage, ensemble.failure)
+                fits = fit_sum(
+                    problem, base, train.double[0], ensemble.shrinkage, ensemble.failure, rough=True
+                )
                 yield _Fitted(self.starts.models - 1, family, problem, fits, train, test)
 
     def _divide(self, scores: np.ndarray) -> tuple[Batch, np.ndarray]:
