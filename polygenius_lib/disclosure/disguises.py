@@ -109,7 +109,8 @@ def _along_curves(
 def _sizes_in_tuning(table: pd.DataFrame, rules: Rules) -> np.ndarray:
     """The people of each row's risk group, in the tables of cross-validation, which count none."""
     names = table.get("metric", table.get("group", pd.Series("", table.index))).astype(str)
-    parts = names.str.removeprefix("observed_").map(_GROUP_SHARES).to_numpy(float)
+    shares = _GROUP_SHARES | {f"observed_{name}": each for name, each in _GROUP_SHARES.items()}
+    parts = names.map(shares).to_numpy(float)
     folds = max(table["fold"].max(), 2) if "fold" in table else 1
     return np.round(parts * (len(rules.people.fitted) or np.nan) / folds)
 

@@ -29,7 +29,8 @@ from polygenius_lib.pipeline.notebook.context import RunContext
 
 # The pipe closes when the parent ends, however it ends; the kernel must not outlive it.
 LAUNCH = """
-import os, shutil, sys, threading
+import gc, os, shutil, sys, threading
+gc.set_threshold(20_000)  # imports and figures make many objects, and few of them are garbage
 def end_with_parent(folder=os.path.dirname(sys.argv[2])):
     os.read(0, 1)
     shutil.rmtree(folder, ignore_errors=True)

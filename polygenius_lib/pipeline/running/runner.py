@@ -58,18 +58,7 @@ def run(
         else:
             outdated.append(trait.name)
 
-    failures = {}
-    if outdated:
-        from polygenius_lib.pipeline.book.export_pages import LESSONS, provide_lessons
-        from polygenius_lib.pipeline.running.scheduling import Schedule
-
-        mark_outdated(workspace)  # now, since this run may never end
-        schedule = Schedule(workspace, jobs, progress)
-        schedule.execute(outdated, book, scheduler)
-        failures = schedule.failures
-        if len(failures) < len(outdated):
-            provide_lessons(workspace.out / "notebooks" / LESSONS)
-        workspace.forget_outdated_people()
+    failures = _execute(workspace, outdated, jobs, book, scheduler, progress) if outdated else {}
     finished = [trait.name for trait in chosen if trait.name not in failures]
     book = book and not all(trait.problem() for trait in everyone)
     if book:
@@ -77,3 +66,29 @@ def run(
     if mark_outdated(workspace) and not book:
         progress.say("The book was not rebuilt, and is marked as out of date.")
     return RunSummary(finished, failures, workspace.out / "book" / "index.html" if book else None)
+
+
+def _execute(
+    workspace: Workspace,
+    names: list[str],
+    jobs: int | None,
+    with_lessons: bool,
+    scheduler: str | None,
+    progress: Progress,
+) -> dict[str, PolyGeniusError]:
+    """Run these traits, and tell why any failed. A run with none to do never imports all this."""
+    from polygenius_lib.pipeline.running.kernel import Kernel
+
+    with Kernel() as first:
+        if not scheduler:
+            first.preload()
+        from polygenius_lib.pipeline.book.export_pages import LESSONS, provide_lessons
+        from polygenius_lib.pipeline.running.scheduling import Schedule
+
+        mark_outdated(workspace)  # now, since this run may never end
+        schedule = Schedule(workspace, jobs, progress, first)
+        schedule.execute(names, with_lessons, scheduler)
+    if len(schedule.failures) < len(names):
+        provide_lessons(workspace.out / "notebooks" / LESSONS)
+    workspace.forget_outdated_people()
+    return schedule.failures

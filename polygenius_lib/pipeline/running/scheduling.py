@@ -26,21 +26,22 @@ LESSON_EFFORT, PERSON_EFFORT, TUNING_EFFORT = 3, 4e-6, 4e-8
 class Schedule:
     """Checks all the traits that it is given, then runs those that pass.
 
-    ``jobs`` is the number of CPUs: in all, or for each trait on a cluster.
+    ``jobs`` is the number of CPUs: in all, or for each trait on a cluster. The ``first`` trait
+    gets a kernel that may have been started already.
     """
 
-    def __init__(self, workspace: Workspace, jobs: int | None, progress: Progress) -> None:
-        self.workspace, self.jobs, self.progress = workspace, jobs, progress
+    def __init__(
+        self, workspace: Workspace, jobs: int | None, progress: Progress, first: Kernel
+    ) -> None:
+        self.workspace, self.jobs, self.progress, self._first = workspace, jobs, progress, first
         self.plans: dict[str, Workload] = {}
         self.failures: dict[str, PolyGeniusError] = {}
 
     def execute(self, names: list[str], with_lessons: bool, scheduler: str | None) -> None:
-        with _cluster(scheduler) if scheduler else nullcontext() as cluster, Kernel() as first:
-            if not cluster:
-                first.preload()
+        with _cluster(scheduler) if scheduler else nullcontext() as cluster:
             self._prepare(names, cluster)
             if self.plans:
-                self._run(lessons.unexecuted() if with_lessons else [], cluster, first)
+                self._run(lessons.unexecuted() if with_lessons else [], cluster)
 
     def _prepare(self, names: list[str], cluster: Executor | None) -> None:
         self.progress.begin("Reading the inputs")
@@ -58,7 +59,7 @@ class Schedule:
                 scores = f"{plan.scores:,} score{'s' * (plan.scores > 1)}"
                 self.progress.say(f"{name}: {plan.people:,} people, {scores}")
 
-    def _run(self, unexecuted: list[Path], cluster: Executor | None, first: Kernel) -> None:
+    def _run(self, unexecuted: list[Path], cluster: Executor | None) -> None:
         self.progress.begin("Executing the notebooks")
         cpus = self.jobs or given_cpus()
         largest = max(plan.people * min(plan.scores, SCORES_HELD) for plan in self.plans.values())
@@ -72,7 +73,8 @@ class Schedule:
             teaching = [local.submit(lessons.execute_pages, wait=False)] if unexecuted else []
             running: dict[Future[Any], str] = {}
             for name, threads in zip(self.plans, shares, strict=True):
-                means = (self.jobs, None) if cluster else (threads, None if running else first)
+                kernel = None if running else self._first
+                means = (self.jobs, None) if cluster else (threads, kernel)
                 running[(cluster or local).submit(run_trait, self.workspace, name, *means)] = name
             teaching += [local.submit(lessons.execute_pages, wait=False) for _ in teaching]
             pending: set[Future[Any]] = {*running, *teaching}

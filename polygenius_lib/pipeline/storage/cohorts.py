@@ -104,8 +104,13 @@ def _people_table(cohort: Cohort, analysis: Analysis) -> pd.DataFrame:
         plan = analysis if cohort.mode == "tuned" else replace(analysis, folds=FOLDS, repeats=1)
         folds = plan.folds_of(cohort.learners)
     outcome = ["time", "status"] if cohort.kind == "time_to_event" else ["outcome"]
-    everyone = pd.concat(side.samples for side in (cohort.tuning, cohort.held_out) if len(side))
-    sets = ["tuning"] * len(cohort.tuning) + ["held_out"] * len(cohort.held_out)
-    table = pd.DataFrame({"id": everyone.index, "set": sets}, index=everyone.index)
-    table = table.join(everyone[[*outcome, *cohort.covariates]], rsuffix="_covariate")
+    sides = {"tuning": cohort.tuning.samples, "held_out": cohort.held_out.samples}
+    everyone = pd.concat(
+        each[[*outcome, *cohort.covariates]] for each in sides.values() if len(each)
+    )
+    sets = pd.Series(list(sides)).repeat([len(each) for each in sides.values()]).to_numpy()
+    # Joined by position, since matching a biobank's ids takes longer than all the rest.
+    table = pd.DataFrame({"id": everyone.index, "set": sets})
+    table = table.join(everyone.reset_index(drop=True), rsuffix="_covariate")
+    folds = folds.reindex(cohort.learners.samples.index).reset_index(drop=True)
     return table.join(folds.astype("Int16"), lsuffix="_covariate")
