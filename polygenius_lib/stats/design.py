@@ -205,14 +205,15 @@ def _raw_design(
             filled[name] = each.set_categories([*sorted(map(str, wanted)), _REST]).fillna(_REST)
         elif lacking[name].any():
             filled[name] = np.nan_to_num(each)
-    # Most terms are a column as it stands, which formulaic would copy several times over.
-    is_plain = [list(term) == [Factor(term[0].column)] for term in terms]
+    # Most terms are a column or one level, which formulaic would copy several times over.
+    is_plain = [list(term) == [Factor(term[0].column, term[0].level)] for term in terms]
     others = list(itertools.compress(terms, np.logical_not(is_plain)))
     needed = {factor.column: filled[factor.column] for term in others for factor in term}
     built = iter(model_matrix(others, needed) if others else ())
     design = np.empty((len(terms), people))
     for row, term, plain in zip(design, terms, is_plain, strict=True):
-        row[:] = filled[term[0].column] if plain else next(built)
+        column, level = filled[term[0].column], term[0].level
+        row[:] = next(built) if not plain else column if level is None else column == level
         for factor in term:
             row[lacking[factor.column]] = np.nan
     return design

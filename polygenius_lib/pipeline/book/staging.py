@@ -12,7 +12,7 @@ from polygenius_lib.pipeline.book import generated_pages, lessons, pages
 from polygenius_lib.pipeline.book.sanitise import EXTRA, Places, relink, sanitise
 from polygenius_lib.pipeline.notebook.context import RunContext
 from polygenius_lib.pipeline.running import chapter
-from polygenius_lib.pipeline.running.kernel import NotebookFault
+from polygenius_lib.pipeline.running.kernel import Kernel, NotebookFault
 from polygenius_lib.pipeline.storage import sources
 from polygenius_lib.pipeline.storage.fingerprints import visible_files
 from polygenius_lib.pipeline.storage.folders import copy_file
@@ -72,7 +72,7 @@ def _stage_pages(source: Path, overview: str) -> Places:
 def _stage_overview(workspace: Workspace, scratch: Path, places: Places, origin: str) -> None:
     context, source = RunContext(workspace, None, scratch), scratch / "source"
     try:
-        chapter.execute(workspace.sources(OVERVIEW), context, threads=1)
+        chapter.execute(workspace.sources(OVERVIEW), context, 1, [Kernel()])
     except NotebookFault as fault:
         raise PolyGeniusError(
             f"The results are complete, but the book's overview failed: {fault.args[0]}"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
+from polygenius_lib.pipeline.storage.folders import replacing
 from polygenius_lib.pipeline.storage.workspace import Workspace
 
 
@@ -23,7 +24,8 @@ class RunContext:
     def entering(self) -> str:
         """The code that makes this the context of a kernel."""
         path = self.scratch / "context.pickle"
-        path.write_bytes(pickle.dumps(self))
+        with replacing(path) as stream:  # which another kernel may be reading
+            pickle.dump(self, stream)
         return f"from {__name__} import RunContext\nRunContext.enter({str(path)!r})"
 
     @classmethod

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import pandas as pd
+from filelock import FileLock
 from IPython import get_ipython
 from IPython.utils.capture import capture_output
 from matplotlib.axes import Axes
@@ -166,11 +167,12 @@ class TraitRun(_WorkspacePage):
         """Show a page's diagnostics, folded, and keep them among all in ``diagnostics.tsv``."""
         table = pd.concat(remarks, ignore_index=True).drop_duplicates()
         saved, own = self._exact / "diagnostics.tsv", table.assign(page=page)
-        others = tsv.decode(saved.read_bytes()) if saved.exists() else own
-        rows = [*others[others["page"] != page].to_dict("records"), *own.to_dict("records")]
-        rows.sort(key=lambda row: row["page"])  # so that running one page again changes nothing
-        every = pd.DataFrame(rows, columns=own.columns).astype({"people": "Int64"})
-        self.save_table(saved.stem, every.fillna(dict.fromkeys(own.columns.drop("people"), "")))
+        with FileLock(self._exact.parent / "diagnostics.lock"):  # pages may run side by side
+            others = tsv.decode(saved.read_bytes()) if saved.exists() else own
+            rows = [*others[others["page"] != page].to_dict("records"), *own.to_dict("records")]
+            rows.sort(key=lambda row: row["page"])  # so that running one page again changes nothing
+            every = pd.DataFrame(rows, columns=own.columns).astype({"people": "Int64"})
+            self.save_table(saved.stem, every.fillna(dict.fromkeys(own.columns.drop("people"), "")))
         if len(table):
             filled = [
                 name

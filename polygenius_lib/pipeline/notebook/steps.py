@@ -1,6 +1,5 @@
 """Results that one page computes and hands on to later ones, such as ``analysis`` and ``tuned``."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,8 +9,6 @@ from polygenius_lib.pipeline.storage import cache
 from polygenius_lib.pipeline.storage.fingerprints import key_of
 from polygenius_lib.pipeline.storage.folders import read_json, write_json
 from polygenius_lib.pipeline.storage.sources import Source
-
-_HANDING_ON = re.compile(r"\bhand_on\(((?:[^()]|\([^()]*\))*)\)")
 
 
 class Step(NamedTuple):
@@ -33,7 +30,7 @@ class Steps:
         self, folder: Path, pages: Mapping[str, Source], basis: str, by_hand: bool
     ) -> None:
         self._folder, self._pages, self._basis, self._by_hand = folder, pages, basis, by_hand
-        self._handed_on = {page: _handed_on(source) for page, source in pages.items()}
+        self._handed_on = {page: source.hands_on for page, source in pages.items()}
         self._loaded: dict[str, str] = {}
 
     def producers(self, name: str) -> list[str]:
@@ -76,8 +73,3 @@ class Steps:
 
     def _made_with(self, name: str) -> str:
         return key_of(self._basis, [self._pages[page].code for page in self.producers(name)])
-
-
-def _handed_on(source: Source) -> list[str]:
-    calls = _HANDING_ON.findall("\n".join(source.code))
-    return [name for call in calls for name in re.findall(r"(?:^|,)\s*(\w+)=", call)]

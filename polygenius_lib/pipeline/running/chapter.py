@@ -1,6 +1,7 @@
-"""Execute pages in one kernel, and keep of each a copy for the book and a copy for its user."""
+"""Execute a chapter's pages, and keep of each a copy for the book and a copy for its user."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import PurePosixPath
 
 import nbformat
@@ -12,26 +13,36 @@ from polygenius_lib.pipeline.book.export_pages import LESSONS
 from polygenius_lib.pipeline.notebook.conditions import condition_of
 from polygenius_lib.pipeline.notebook.context import RunContext
 from polygenius_lib.pipeline.running.kernel import Kernel, NotebookFault
+from polygenius_lib.pipeline.running.page_queue import PageQueue
 from polygenius_lib.pipeline.storage.sources import Source
 
 FOLDERS = ("results", "exact", "steps", "pages", "notebooks")
 
 
 def execute(
-    sources: Mapping[str, Source], context: RunContext, threads: int, started: Kernel | None = None
+    sources: Mapping[str, Source], context: RunContext, threads: int, kernels: Sequence[Kernel]
 ) -> None:
-    """Fill each of ``FOLDERS`` in the context's scratch folder. A ``started`` kernel is used up."""
+    """Fill each of ``FOLDERS`` in the context's scratch folder, and end the ``kernels``."""
     for name in FOLDERS:
         (context.scratch / name).mkdir()
     values, executed = context.workspace.parameters(context.trait), {}
-    with started or Kernel() as kernel:
-        kernel.serve(context, threads)
-        for name, source in sources.items():
-            notebook = _executed(kernel, name, source, values)
-            (context.scratch / f"{name}.done").touch()
-            if notebook is not None:
-                executed[name] = notebook
-                nbformat.write(notebook, context.scratch / "pages" / name)
+    queue = PageQueue(sources, context.scratch / "steps")
+
+    def work(kernel: Kernel) -> None:
+        with kernel, queue.emptied_on_error():
+            kernel.serve(context, threads)
+            for name in iter(queue.take, None):
+                notebook = _executed(kernel, name, sources[name], values)
+                (context.scratch / f"{name}.done").touch()
+                queue.finish(name)
+                if notebook is not None:
+                    executed[name] = notebook
+                    nbformat.write(notebook, context.scratch / "pages" / name)
+
+    with ThreadPoolExecutor() as pool:
+        others = pool.map(work, kernels[1:])
+        work(kernels[0])
+        list(others)
     absent = {PurePosixPath(name).stem: "" for name in context.workspace.pages.keys() - {*executed}}
     links = pages.book_links(f"../{LESSONS}/") | absent
     for name, notebook in executed.items():

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
+from threading import get_ident
 from typing import Any, Self
 
 import nbformat
@@ -75,18 +76,21 @@ class Kernel:
         self.client: Any = None
 
     def __enter__(self) -> Self:
+        self._owner = get_ident()  # a thread may take over a kernel that another has started
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._cleanup.close()
+        if self._owner == get_ident():
+            self._cleanup.close()
 
     def preload(self) -> None:
         """Start now, and import what a trait's pages need while the caller does something else."""
         self._start(PRELOAD)
 
     def serve(self, context: RunContext, threads: int) -> None:
-        """Run all later notebooks in this context, on so many threads."""
+        """Run all later notebooks in this context, on so many threads. Returns once it is ready."""
         self._reset = "\n".join([THREADS.format(threads), context.entering(), RESET])
+        self.run(_of_code("import polygenius_lib.pipeline.notebook.session"))
 
     def run(self, notebook: NotebookNode, **parameters: object) -> NotebookNode:
         """The notebook, executed with ``parameters`` and nothing left over from the last one."""

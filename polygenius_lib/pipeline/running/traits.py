@@ -32,6 +32,7 @@ from polygenius_lib.pipeline.storage.workspace import RECORD, TraitFolders, Work
 from polygenius_lib.study.cohort import Cohort
 
 OF_THE_MACHINE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.ENOLCK)
+PEOPLE_FOR_TWO_KERNELS = 50_000  # with fewer, the second takes longer to start than it saves
 GUESSABLE_BYTES = 1000  # the checksum of a short list of ids gives them away to trial and error
 
 
@@ -83,9 +84,12 @@ def run_trait(
             return []
         key, read = trait.key(), trait.inputs()
         cohort = cache.load(cohorts.prepare(trait))
+        threads, people = threads or given_cpus(), len(cohort.tuning) + len(cohort.held_out)
+        has_second = threads > 1 and people >= PEOPLE_FOR_TWO_KERNELS
+        kernels = [kernel or Kernel(), *[Kernel()] * has_second]
         with scratch_folder(trait.scratch) as scratch:
             context = RunContext(workspace, name, scratch)
-            chapter.execute(_pages_for(trait, cohort), context, threads or given_cpus(), kernel)
+            chapter.execute(_pages_for(trait, cohort), context, threads, kernels)
             cohorts.require_unchanged(trait.inputs() == read)
             analysis = next(map(cache.load, scratch.glob("steps/analysis-*.pickle")), None)
             write_json(scratch / "results" / RECORD, _record(trait, analysis, scratch / "pages"))

@@ -4,6 +4,7 @@ Notebooks are read as plain JSON here, so that a run with nothing to do starts q
 """
 
 import json
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -39,6 +40,20 @@ class Source(NamedTuple):
         return [_text(cell) for cell in _written(self.notebook) if cell["cell_type"] == "code"]
 
     @property
+    def hands_on(self) -> list[str]:
+        """The steps that its code names in ``hand_on(...)``."""
+        return self._in_calls("hand_on", r"(?:^|,)\s*(\w+)=")
+
+    @property
+    def loads(self) -> list[str]:
+        """The steps that its code names in ``load(...)``."""
+        return self._in_calls("load", r'"(\w+)"')
+
+    def _in_calls(self, function: str, argument: str) -> list[str]:
+        calls = re.findall(rf"\b{function}\(((?:[^()]|\([^()]*\))*)\)", "\n".join(self.code))
+        return [name for call in calls for name in re.findall(argument, call)]
+
+    @property
     def facts(self) -> dict[str, Any]:
         return self.notebook["metadata"].get("polygenius", {})
 
@@ -69,6 +84,7 @@ def chapter_head() -> str:
     return listed("notebooks")[0].name
 
 
+@cache
 def overview_path() -> Path:
     return sources_folder() / f"{table_of_contents()['root']}.ipynb"
 
