@@ -109,14 +109,11 @@ def project_block(
 ) -> None:
     """Add to these rows of ``totals`` the residuals' products with 1, each covariate and score."""
     start, models = scores.start, rows[-1] - rows[0] + 1
-    for first in range(0, len(design) if models > 1 else 0, 2):
+    for first in range(0, len(design), 2):
         found = _products(design, tile(first, len(design)), start, residuals, people)
         for term in range(min(2, len(design) - first)):
             for k in range(models):
                 totals[rows[0] + k, first + term + 1] += found[TILE * term + k]
-    for term in range(len(design) if models == 1 else 0):
-        own = residuals.table[residuals.rows[0], residuals.start : residuals.start + people]
-        totals[rows[0], term + 1] += _sum_and_product(own, design[term, start:])[1]
     for k in range(models):
         own = residuals.table[residuals.rows[k], residuals.start : residuals.start + people]
         plain, scored = _sum_and_product(own, scores.table[scores.rows[k], start:])
