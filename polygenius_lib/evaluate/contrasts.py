@@ -58,7 +58,7 @@ def contrasts(
     values = pd.DataFrame(
         {
             model.name: (
-                study.layer(model.layer)[model.name]
+                study.score(model.name, model.layer)
                 if raw
                 else model.predict(study, equation or chosen.name)
             )

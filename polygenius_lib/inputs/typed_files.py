@@ -48,7 +48,8 @@ class ParquetFile(TypedFile):
     def __init__(self, path: Path) -> None:
         from pyarrow import parquet
 
-        self.path, self._file = path, parquet.ParquetFile(path)
+        # With a buffer, every file of a catalogue would keep all that had been read from it.
+        self.path, self._file = path, parquet.ParquetFile(path, pre_buffer=False)
         self._stored = self._file.schema_arrow.names
         self.names = [
             ROW_NAMES if name == "__index_level_0__" else name.strip() for name in self._stored

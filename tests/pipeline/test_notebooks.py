@@ -200,3 +200,16 @@ def test_visible_code_is_plain_and_no_analysis_hides_in_a_removed_cell(page):
             assert not re.search(r"\b(pg\.\w+|evaluate\.\w+|analysis\.fit)\(", cell.source)
         elif cell.cell_type == "code":
             assert not re.search(r"partial|cached|^if |^def ", cell.source, re.MULTILINE)
+
+
+def test_two_kernels_give_the_results_of_one(run, tmp_path):
+    always = "from polygenius_lib.pipeline.running import traits; traits.PEOPLE_FOR_TWO_KERNELS = 0"
+    arguments = ["run", run.study, "--out", tmp_path, "--no-book", "--trait", "gout", "--jobs", "2"]
+    subprocess.run([sys.executable, "-c", f"{always}\n{COMMAND}", *arguments], check=True)
+    for folder in ("results/gout", "private/gout/exact"):
+        names = [path.name for path in (run.out / folder).glob("*.tsv")]
+        assert sorted(names) == sorted(path.name for path in (tmp_path / folder).glob("*.tsv"))
+        for name in (name.removesuffix(".tsv") for name in names):
+            pd.testing.assert_frame_equal(
+                *(table(out / folder, name) for out in (run.out, tmp_path))
+            )
