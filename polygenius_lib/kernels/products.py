@@ -3,7 +3,7 @@
 A design has a row per covariate and a column per person. A model's coefficients are its
 intercept, one per covariate, and last its score's. People are taken in blocks that stay in cache
 while every score uses them, and models in tiles of four that share each load of the design. The
-last model fills up its tile, so that it is rounded just as the others.
+last model fills up its tile, so that no model's rounding depends on how many are beside it.
 
 Arithmetic is in the precision of the arrays given, and totals are always in double.
 """
@@ -54,7 +54,7 @@ def _combine_vector(
     for term in range(len(design)):
         x, k = load(design, (term, person), count), np.uint64(term + 1)
         a = a + x * slopes[p, k]
-        if p < s:
+        if p < s:  # else the tile has one model
             b, c, d = b + x * slopes[q, k], c + x * slopes[r, k], d + x * slopes[s, k]
     x, k = load(offset, person, count) if len(offset) else zeros(design), np.uint64(len(design) + 1)
     a = (a + load(scores, (p, person), count) * slopes[p, k]) + x

@@ -1,9 +1,12 @@
 """Maximum likelihood for the covariates alone, and for the covariates with each of many scores.
 
 Quasi-Newton steps from a nearby answer do nearly all of the work, since they need only gradients.
-They are in single precision until its rounding would show.
 Whatever they leave goes to damped Newton from scratch, which alone may declare a failure. So a
 start changes the time taken and never the answer.
+
+Gradients are in single precision until the last. A ``rough`` fit skips double precision even there,
+if it has so many people that rounding stays within the tolerance, and its information has about
+seven digits.
 """
 
 from typing import NamedTuple
@@ -19,7 +22,8 @@ from polygenius_lib.stats.threads import lazy
 
 _NEWTON_STEPS = 100
 _HALVINGS = 40
-_WELL_CONDITIONED = 0.01  # the least information over the most, for single precision to serve
+_WELL_CONDITIONED, _FLAT = 0.01, 1e-14  # the least information over the most
+_SETTLED = 1e-7  # a Newton step that confirms a fit
 _VANISHED = 1e-9  # of the information at the start, in some direction
 
 SEPARATED = "separated"
@@ -119,7 +123,7 @@ class Problem:
     def starts_from_base(
         self, base: Solution, slopes: np.ndarray, left: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Starts and rough informations for scores about which only :meth:`regress` is known."""
+        """Starts and approximate informations for scores, from what :meth:`regress` gave."""
         weight = self.mean_weight(base)
         to_base = np.eye(slopes.shape[1]) + slopes[:, :, None] * np.eye(slopes.shape[1])[-1]
         to_base[:, -1, -1] = 0
@@ -144,10 +148,7 @@ class Problem:
         base: Solution,
         rough: bool = False,
     ) -> Fits:
-        """Fit each ``usable`` score's model, from these starts and rough informations.
-
-        If ``rough``, double precision is skipped where single meets the tolerance.
-        """
+        """Fit each ``usable`` score's model, from these starts and approximate informations."""
         hopeless = base.failure == SEPARATED  # then so is every model that contains it
         starts = np.where(usable[:, None] & (not hopeless), starts, np.nan)
         fits = self._refine(scores, starts, informations, self.free_with_score, base, rough)
@@ -194,19 +195,36 @@ class Problem:
     def solved(
         self, score: np.ndarray, coefficients: np.ndarray, free: np.ndarray, rough: bool = False
     ) -> Solution:
-        if rough and free.any():
+        """A fit that quasi-Newton has settled on, with its information."""
+        if rough:
             risk, rounded = self.risk(score, coefficients), score.astype(np.float32)
             information = self.likelihood.information(self._rough_design, rounded, risk)
-            sizes = np.linalg.eigvalsh(information[np.ix_(free, free)])
-            if sizes[0] > _WELL_CONDITIONED * max(sizes[-1], 1.0 / self.likelihood.unit**2):
+            if self._least_share(information, free) > _WELL_CONDITIONED:
                 return Solution(coefficients, information)
         solution = self.with_information(score, coefficients)
-        # A term that varies only among people censored before the first diagnosis has a zero
-        # gradient, on which quasi-Newton settles at once.
-        sizes = np.linalg.eigvalsh(solution.information[np.ix_(free, free)])
-        return (
-            self.failed(COLLINEAR) if (sizes * self.likelihood.unit**2 < 1e-12).any() else solution
-        )
+        least = self._least_share(solution.information, free)
+        if least > _WELL_CONDITIONED:
+            return solution
+        # Steps also become small where the likelihood is flat: far along a term that separates, or
+        # along one that varies only among people censored before the first diagnosis.
+        if least > _FLAT:
+            step = self._newton_step(score, solution, free)
+            if self._size(score, step) < _SETTLED:
+                return solution
+        return self._newton(score, free)
+
+    def _least_share(self, information: np.ndarray, free: np.ndarray) -> float:
+        """The information in the weakest direction, as a share of that in the strongest."""
+        sizes = np.linalg.eigvalsh(information[np.ix_(free, free)]) * self.likelihood.unit**2
+        return float(sizes.min(initial=np.inf) / sizes.max(initial=1))
+
+    def _newton_step(self, score: np.ndarray, at: Solution, free: np.ndarray) -> np.ndarray:
+        slopes = self.likelihood.gradients(self.design, score[None], at.coefficients[None])
+        return matrices.inverse_on(at.information, free) @ slopes.gradients[0]
+
+    def _size(self, score: np.ndarray, step: np.ndarray) -> float:
+        """How far a step moves the risks, which settle even where nearly collinear terms jitter."""
+        return float(np.sqrt(np.mean(self.risk(score, step) ** 2)) / self.likelihood.unit)
 
     def failed(self, failure: str) -> Solution:
         terms = len(self.free)
@@ -265,16 +283,14 @@ class Problem:
         if not free.any():
             return solution
         sizes, directions = np.linalg.eigh(solution.information[block])
-        if not sizes[0] > 1e-14 * sizes[-1] > 0:
+        if not sizes[0] > _FLAT * sizes[-1] > 0:
             return self.failed(COLLINEAR)
         whiten = directions / np.sqrt(sizes)
 
         value = likelihood.value(self.risk(score, at))
         for _ in range(_NEWTON_STEPS):
-            gradient = likelihood.gradients(self.design, score[None], at[None]).gradients[0]
-            step = matrices.inverse_on(solution.information, free) @ gradient
-            # Nearly collinear terms jitter for ever, but the risks that they give do settle.
-            if np.sqrt(np.mean(self.risk(score, step) ** 2)) < TOLERANCE * likelihood.unit:
+            step = self._newton_step(score, solution, free)
+            if self._size(score, step) < TOLERANCE:
                 return solution._replace(coefficients=at + step)
             for _ in range(_HALVINGS):
                 with np.errstate(all="ignore"):
@@ -300,10 +316,7 @@ def _rows(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
 def solve_each(
     problem: Problem, base: Solution, scores: np.ndarray, rough: bool = False
 ) -> list[Solution]:
-    """Each score's model with its information, starting from the base model.
-
-    ``rough`` allows single precision wherever it is good to about seven digits.
-    """
+    """Each score's model with its information, starting from the base model."""
     batch, (slopes, left) = Batch(scores), problem.regress(scores)
     starts, informations = problem.starts_from_base(base, slopes, left)
     fits = problem.fit_scores(batch, starts, informations, ~np.isnan(left), base, rough)

@@ -57,6 +57,6 @@ def test_after_an_error_no_page_starts(tmp_path):
 def test_the_built_in_pages_name_each_step_that_they_load():
     for path in sources.listed("notebooks"):
         for arguments in re.findall(
-            r"\bload\((.*?)\)", "".join(sources.read(path, "built in").code)
+            r"run\.load\((.*?)\)", "".join(sources.read(path, "built in").code)
         ):
             assert re.fullmatch(r'("\w+"(, )?)+', arguments), path.name

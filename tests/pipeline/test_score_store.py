@@ -5,14 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import yaml
 
 import polygenius_lib as pg
 from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.inputs import load_cohort, scores
+from polygenius_lib.inputs.typed_files import ParquetFile
 from polygenius_lib.pipeline.storage import cache, cohorts
 from polygenius_lib.pipeline.storage.workspace import Workspace
+from polygenius_lib.study.layers import ScoreView
 
 STUDY = pg.simulate.study(400, scores=5, cases=0.3)
 SOMEONE = STUDY.samples.index[7]
@@ -128,3 +131,21 @@ def test_batches_of_people_are_stacked_and_a_wide_file_is_read_in_pieces(folder,
     monkeypatch.setattr(scores, "_VALUES_PER_READING", 3 * 400)
     pd.testing.assert_frame_equal(folder.cohort("a").tuning.scores, whole)
     assert folder.read[1:] == ["one.csv", "one.csv", "two.csv", "two.csv"]
+
+
+def test_contrasting_two_scores_leaves_the_catalogue_on_disk(folder):
+    cohort = folder.cohort("a")
+    names = cohort.tuning.score_names()[:2]
+    models = [pg.fit_model(cohort.tuning, cohort.outcome, score=name) for name in names]
+    pg.confirm(cohort.held_out, cohort.outcome, models)
+    pg.evaluate.contrasts(cohort.held_out, cohort.outcome, models, raw=True)
+    for study in (cohort.tuning, cohort.held_out):
+        assert isinstance(study.unread_layer(), ScoreView)
+
+
+def test_a_parquet_file_keeps_nothing_that_was_read_from_it(tmp_path):
+    values = np.random.default_rng(0).random((20_000, 5))
+    pd.DataFrame(values, columns=list("abcde")).to_parquet(tmp_path / "scores.parquet")
+    file, before = ParquetFile(tmp_path / "scores.parquet"), pa.total_allocated_bytes()
+    assert sum(map(len, file.read(range(5), range(5)))) == len(values)
+    assert pa.total_allocated_bytes() - before < values.nbytes / 4

@@ -92,6 +92,17 @@ def test_a_separating_or_repeated_score_fails_alone(response):
     assert good.coefficients == pytest.approx(fit(response, DESIGN[[0, 1, 5]]).coefficients)
 
 
+@pytest.mark.parametrize("share", [0.02, 0.035, 0.05, 0.08])
+def test_a_first_step_that_overshoots_to_a_flat_likelihood_is_not_taken_for_the_answer(share):
+    random = np.random.default_rng(2)
+    carrier = np.arange(20_000) < 30
+    response = Response("binary", (carrier | (random.random(len(carrier)) < share)) * 1.0)
+    design = np.array([random.standard_normal(len(carrier)), carrier / carrier.std()])
+    design -= design.mean(axis=1, keepdims=True)
+    for found in (fit(response, design), *fit_each(response, design[:1], design[1:])):
+        assert "separate" in found.failure
+
+
 def test_a_very_strong_score_is_not_mistaken_for_separation():
     score = 5 * CASE + DESIGN[2]
     theirs = sm.Logit(CASE, sm.add_constant(score)).fit(disp=0, maxiter=100)
