@@ -12,6 +12,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.errors import TypingError
 from numba.extending import intrinsic, models, overload, register_model
 
 BYTES = 64
@@ -90,6 +91,8 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any
 
 
 def _index_of(array: Any) -> Any:
+    if array.layout != "C":
+        raise TypingError(f"A vector's values lie side by side, unlike those of {array}.")
     return types.UniTuple(types.intp, array.ndim) if array.ndim > 1 else types.intp
 
 

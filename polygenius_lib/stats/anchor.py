@@ -11,6 +11,7 @@ from polygenius_lib.stats import matrices
 from polygenius_lib.stats.likelihoods import CompiledLikelihood, Slopes
 
 _ROUNDING = 1e-7  # of a gradient, as a share of its standard deviation
+_LARGEST_RISK = 30  # exp overflows at 88, and a score has yet to be added
 
 
 class Anchor:
@@ -28,6 +29,7 @@ class Anchor:
         [risk] = matrices.predict(design, no_score, coefficients[None])
         self._origin, self._residuals = likelihood.origin_at(risk)
         self._gradient = matrices.project(design, no_score, self._residuals[None])
+        self.serves = fits_in_single(self._origin.offset)
 
     def gradients(self, scores: np.ndarray) -> np.ndarray:
         """Each score's gradient at the anchor."""
@@ -42,6 +44,11 @@ class Anchor:
         found = self._likelihood.gradients_from(self._origin, self._design, scores, rounded)
         skipped = (informations * (away - rounded)[:, None, :]).sum(axis=2)
         return found._replace(gradients=found.gradients - skipped)
+
+
+def fits_in_single(risk: np.ndarray) -> bool:
+    """Whether no outlier takes these linear predictors out of single precision's range."""
+    return bool(max(risk.max(), -risk.min()) < _LARGEST_RISK)
 
 
 def rounding_errors(informations: np.ndarray, inverses: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from polygenius_lib.stats import matrices
-from polygenius_lib.stats.anchor import Anchor, rounding_errors
+from polygenius_lib.stats.anchor import Anchor, fits_in_single, rounding_errors
 from polygenius_lib.stats.likelihoods import CompiledLikelihood, Likelihood
 from polygenius_lib.stats.matrices import Batch
 from polygenius_lib.stats.quasi_newton import TOLERANCE, quasi_newton
@@ -196,8 +196,8 @@ class Problem:
         self, score: np.ndarray, coefficients: np.ndarray, free: np.ndarray, rough: bool = False
     ) -> Solution:
         """A fit that quasi-Newton has settled on, with its information."""
-        if rough:
-            risk, rounded = self.risk(score, coefficients), score.astype(np.float32)
+        if rough and fits_in_single(risk := self.risk(score, coefficients)):
+            rounded = score.astype(np.float32)
             information = self.likelihood.information(self._rough_design, rounded, risk)
             if self._least_share(information, free) > _WELL_CONDITIONED:
                 return Solution(coefficients, information)
@@ -274,7 +274,7 @@ class Problem:
         if self._first_anchor is None:
             at = np.where(self.free, near.coefficients, 0.0)
             self._first_anchor = Anchor(self.likelihood, self.design, self._rough_design, at)
-        return self._first_anchor
+        return self._first_anchor if self._first_anchor.serves else None
 
     def _newton(self, score: np.ndarray, free: np.ndarray) -> Solution:
         likelihood, block = self.likelihood, np.ix_(free, free)

@@ -208,3 +208,16 @@ def test_when_every_fit_fails_the_recommendation_says_why():
     tuned = tune(leaky, covariates=["leak"], criterion="auc")
     with pytest.raises(pg.PolyGeniusError, match="separate cases from controls"):
         _ = tuned.recommended
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_risk_beyond_single_precision_is_fitted_in_double():
+    """A value far out, in the first person to be diagnosed, leaves the other people's fit alone."""
+    first = SAMPLES.query("status == 1").time.idxmin()
+    samples = SAMPLES.assign(time=SAMPLES.time.mask(SAMPLES.index == first, 0.5))
+    far, further = (
+        tune(samples.assign(age=samples.age.mask(samples.index == first, age))).evidence
+        for age in (1000, 4000)
+    )
+    assert far.notna().all()
+    np.testing.assert_allclose(far, further, rtol=1e-5)

@@ -12,10 +12,10 @@ from IPython.display import HTML, display
 from polygenius_lib.disclosure import HIDDEN, Rules, columns
 from polygenius_lib.disclosure.showing import shared_copy
 from polygenius_lib.results import Result
+from polygenius_lib.visualize.fits import of_lifelines
 
 _ROWS_READ, _ROWS_SHOWN = 1000, 40
 _TERM = ["estimate", "se", "statistic", "p_value", "lower", "upper"]
-_LIFELINES = {"coef": "estimate", "se(coef)": "se", "p": "p_value"}
 
 
 def open_page(rules: Rules) -> None:
@@ -94,20 +94,10 @@ def _of_statsmodels(summary: Any) -> pd.DataFrame:
     return terms.rename_axis("term")
 
 
-def _of_lifelines(fitter: Any) -> pd.DataFrame:
-    summary = getattr(fitter, "summary", None)
-    if summary is None:
-        return pd.DataFrame(index=[type(fitter).__name__])
-    bounds = dict(
-        zip(summary.filter(regex="^coef (lower|upper)"), ("lower", "upper"), strict=False)
-    )
-    return summary.rename(columns=_LIFELINES | bounds).filter(_TERM)
-
-
 _OTHERS: dict[str, Callable[[Any], pd.DataFrame]] = {
     "pandas.io.formats.style.Styler": lambda styler: styler.data,
     "statsmodels.iolib.summary.Summary": _of_statsmodels,
     "statsmodels.iolib.summary2.Summary": _of_statsmodels,
-    "lifelines.utils.printer.Printer": lambda printer: _of_lifelines(printer.model),
-    "lifelines.fitters.BaseFitter": _of_lifelines,
+    "lifelines.utils.printer.Printer": lambda printer: of_lifelines(printer.model),
+    "lifelines.fitters.BaseFitter": of_lifelines,
 }

@@ -28,21 +28,29 @@ def execute(
     values, executed = context.workspace.parameters(context.trait), {}
     queue = PageQueue(sources, context.scratch / "steps")
 
-    def work(kernel: Kernel) -> None:
-        with kernel, queue.emptied_on_error():
-            kernel.serve(context, threads)
-            for name in iter(queue.take, None):
-                notebook = _executed(kernel, name, sources[name], values)
-                (context.scratch / f"{name}.done").touch()
-                queue.finish(name)
-                if notebook is not None:
-                    executed[name] = notebook
-                    nbformat.write(notebook, context.scratch / "pages" / name)
+    def work(kernel: Kernel) -> tuple[int, Exception] | None:
+        """Any error, with the place of the page that raised it."""
+        place = 0
+        try:
+            with kernel, queue.emptied_on_error():
+                kernel.serve(context, threads)
+                for name in iter(queue.take, None):
+                    place = list(sources).index(name)
+                    notebook = _executed(kernel, name, sources[name], values)
+                    (context.scratch / f"{name}.done").touch()
+                    queue.finish(name)
+                    if notebook is not None:
+                        executed[name] = notebook
+                        nbformat.write(notebook, context.scratch / "pages" / name)
+        except Exception as error:
+            return place, error
+        return None
 
     with ThreadPoolExecutor() as pool:
         others = pool.map(work, kernels[1:])
-        work(kernels[0])
-        list(others)
+        errors = list(filter(None, [work(kernels[0]), *others]))
+    if errors:
+        raise min(errors, key=lambda failure: failure[0])[1]
     absent = {PurePosixPath(name).stem: "" for name in context.workspace.pages.keys() - {*executed}}
     links = pages.book_links(f"../{LESSONS}/") | absent
     for name, notebook in executed.items():

@@ -79,13 +79,13 @@ def _execute(
     """Run these traits, and tell why any failed. A run with none to do never imports all this."""
     from polygenius_lib.pipeline.running.kernel import Kernel
 
+    mark_outdated(workspace)  # now, since this run may never end
     with Kernel() as first:
         if not scheduler:
             first.preload()
         from polygenius_lib.pipeline.book.export_pages import LESSONS, provide_lessons
         from polygenius_lib.pipeline.running.scheduling import Schedule
 
-        mark_outdated(workspace)  # now, since this run may never end
         schedule = Schedule(workspace, jobs, progress, first)
         schedule.execute(names, with_lessons, scheduler)
     if len(schedule.failures) < len(names):
