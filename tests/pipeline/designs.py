@@ -10,6 +10,7 @@ import pandas as pd
 
 from polygenius_lib import simulate
 from polygenius_lib.pipeline.storage import sources
+from polygenius_lib.simulate.design_parts import GOOD
 from tests.pipeline.sandbox import COMMAND
 
 SIZES = {"two_waves": 16_000, "weak_in_minority": 10_000, "case_control": 2_000, "leak": 1_000}
@@ -58,8 +59,8 @@ class Run:
         return pd.read_csv(self.out / "private" / trait / "exact" / f"{name}.tsv", sep="\t")
 
     def value(self, trait, name, metric):
-        rows = self.table(trait, name).query("model == @GOOD and metric == @metric")
-        return rows.iloc[-1]
+        rows = self.table(trait, name)
+        return rows[(rows["model"] == GOOD) & (rows["metric"] == metric)].iloc[-1]
 
     def page(self, trait, name="answer"):
         cells = json.loads((self.out / "notebooks" / trait / f"{name}.ipynb").read_bytes())["cells"]

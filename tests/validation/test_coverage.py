@@ -62,13 +62,13 @@ def coverage(analyse, models, truth_of=None, people=PEOPLE):
     return table.reset_index()
 
 
-def check(table, may_exceed=False):
+def check(table, may_exceed=False, may_be_withheld=False):
     """An effect near zero may be covered too often, and no effect too seldom."""
     may_exceed = table["model"].isin(["faint", "noise"]) | may_exceed
     outside = (table["covered"] < 93) | ((table["covered"] > 97) & ~may_exceed)
     assert len(table)
     assert not outside.any(), f"\n{table[outside].to_string()}"
-    assert (table["cohorts"] >= 0.99 * COHORTS).all()
+    assert ((table["cohorts"] >= 0.99 * COHORTS) | may_be_withheld).all()
 
 
 @pytest.mark.parametrize("metric", ["auc", "r2_liability"])
@@ -124,7 +124,9 @@ def test_stratification():
     table = coverage(tails, ["fair"])
     # The top 1% is ten people, whose cases can be counted in only eleven ways: too few for any
     # interval to come near 95%. It must not fall short here, and meets the band in the next test.
-    check(table, may_exceed=table["metric"].isin(["risk_top_1", "odds_ratio_top_1"]))
+    # Once one of the ten is censored, too few are at risk and their incidence is not given.
+    is_thinned = (table["outcome"] == "status") & (table["metric"] == "risk_top_1")
+    check(table, table["metric"].isin(["risk_top_1", "odds_ratio_top_1"]), is_thinned)
 
 
 def test_the_top_one_percent_of_five_thousand():
