@@ -35,6 +35,9 @@ class StoredScores(Mapping[str, np.ndarray]):
     def __reduce__(self) -> tuple[Any, ...]:
         return StoredScores, (self.folder,)
 
+    def __deepcopy__(self, memo: object) -> "StoredScores":
+        return self  # nothing can change them, and a copy would map the file again
+
     @cached_property
     def contents(self) -> dict[str, Any]:
         return json.loads((self.folder / CONTENTS).read_bytes())

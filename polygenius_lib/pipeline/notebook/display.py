@@ -17,6 +17,7 @@ from IPython.display import HTML, display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from polygenius_lib import memo
 from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.pipeline.notebook.formatters import close_page
 from polygenius_lib.visualize import style
@@ -54,6 +55,7 @@ def start_afresh() -> None:
     plt.rcParams.update(_first_style())
     shell.display_formatter.formatters["image/png"].for_type(Figure, _as_png)
     close_page()
+    memo.keep_with(None)  # or the last page, with its cohort, would be frozen below
     shell.reset(new_session=True)
     gc.collect()
     gc.freeze()  # what is left is modules, which each later collection would search again

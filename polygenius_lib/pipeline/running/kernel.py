@@ -57,7 +57,7 @@ ENVIRONMENT = {
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
     # glibc would give each freed column back to the system, and take as long to get another.
     "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
-    "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20),
 }
 THREADS = "import os\nos.environ['LOKY_MAX_CPU_COUNT'] = '{}'"
 PRELOAD = (
