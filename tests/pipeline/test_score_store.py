@@ -16,6 +16,7 @@ from polygenius_lib.inputs.typed_files import ParquetFile
 from polygenius_lib.pipeline.storage import cache, cohorts
 from polygenius_lib.pipeline.storage.workspace import Workspace
 from polygenius_lib.study.layers import ScoreView
+from tests.pipeline.sandbox import wait_until
 
 STUDY = pg.simulate.study(400, scores=5, cases=0.3)
 SOMEONE = STUDY.samples.index[7]
@@ -148,4 +149,5 @@ def test_a_parquet_file_keeps_nothing_that_was_read_from_it(tmp_path):
     pd.DataFrame(values, columns=list("abcde")).to_parquet(tmp_path / "scores.parquet")
     file, before = ParquetFile(tmp_path / "scores.parquet"), pa.total_allocated_bytes()
     assert sum(map(len, file.read(range(5), range(5)))) == len(values)
-    assert pa.total_allocated_bytes() - before < values.nbytes / 4
+    # Arrow's threads let go of their buffers a moment after the read has returned.
+    wait_until(lambda: pa.total_allocated_bytes() - before < values.nbytes / 4)
