@@ -63,7 +63,8 @@ def risk_table(
     -------
     DataFrame
         ``time, sex, age, percentile, risk, n, lower, upper``. Where there is no age or sex, it is
-        ``"all"``. The 95% interval is that of the fitted model, by the delta method.
+        ``"all"``. The 95% interval counts the error of the fitted model, of the percentile, and of
+        the mix of other covariates among these people.
     """
     if not (KINDS[model.kind].own.has_absolute_risk and model.scores):
         raise PolyGeniusError("A table of risks needs a model with cases, and a score.")
@@ -136,11 +137,8 @@ class _People:
         rest = predictor - self.coefficients[len(model.covariates)] * score
         self.rows = rows[np.argsort(rest[rows], kind="stable")]
         self.weights = _population_weights(model, predictor)
-        self.scores = np.quantile(
-            score[rows],
-            np.divide(percentiles, 100),
-            method="inverted_cdf",
-            weights=self.weights[rows],
+        self.scores, self.score_errors = _quantiles(
+            score[rows], self.weights[rows], np.divide(percentiles, 100)
         )
 
     def covariance(self, time: float | None) -> np.ndarray:
@@ -157,6 +155,7 @@ class _People:
         self, rows: np.ndarray, setting: dict[str, float], times: Sequence[float | None]
     ) -> Iterator[tuple[float | None, float, float, float, float]]:
         """The mean risk of these people, with its interval, at each time and percentile."""
+        people = _effective_size(self.weights[rows])
         if len(rows) > _ENOUGH_FOR_A_MEAN:
             rows = rows[
                 ((np.arange(_ENOUGH_FOR_A_MEAN) + 0.5) * len(rows)).astype(int)
@@ -166,18 +165,38 @@ class _People:
         weights = weights / weights.sum()
         both = self.model.risk_terms(pd.concat([samples] * 2), np.repeat([0.0, 1.0], len(rows)))
         at_zero, at_one = np.split(both, 2, axis=1)
+        per_score = self.coefficients @ (at_one - at_zero)
+        places = list(zip(self.percentiles, self.scores, self.score_errors, strict=True))
         for time in times:
             covariance = self.covariance(time)
-            for percentile, score in zip(self.percentiles, self.scores, strict=True):
+            for percentile, score, error in places:
                 terms = at_zero + score * (at_one - at_zero)
                 predictor = self.intercept + self.coefficients @ terms
                 own = self.model.risk_of(predictor, time)
                 slopes = weights * (self.model.risk_of(predictor + _NUDGE, time) - own) / _NUDGE
                 risk, gradient = weights @ own, np.append(slopes.sum(), terms @ slopes)
+                of_fit = gradient @ covariance @ gradient
+                of_percentile = (slopes @ per_score * error) ** 2
+                of_people = weights @ (own - risk) ** 2 / people
                 with np.errstate(all="ignore"):
-                    se = np.sqrt(gradient @ covariance @ gradient) / (risk * (1 - risk))
+                    se = np.sqrt(of_fit + of_percentile + of_people) / (risk * (1 - risk))
                 lower, upper = special.expit(normal_interval(special.logit(risk), se))
                 yield time, percentile, risk, lower, upper
+
+
+def _effective_size(weights: np.ndarray) -> float:
+    """Kish's: so many people of equal weight would give a mean as precise."""
+    return float(weights.sum() ** 2 / (weights @ weights))
+
+
+def _quantiles(
+    values: np.ndarray, weights: np.ndarray, shares: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Weighted quantiles, and their standard errors from Woodruff's (1952) interval."""
+    margin = 2 * np.sqrt(shares * (1 - shares) / _effective_size(weights))
+    wanted = np.clip([shares, shares - margin, shares + margin], 0, 1)
+    middle, lower, upper = np.quantile(values, wanted, method="inverted_cdf", weights=weights)
+    return middle, (upper - lower) / 4
 
 
 def _population_weights(model: RiskModel, predictor: np.ndarray) -> np.ndarray:

@@ -136,10 +136,10 @@ def _rows(
         p_value = inference.likelihood_ratio_p_value(
             added.fit.log_likelihood - nested.base.log_likelihood
         )
+        se = adjusted.error(people, added.fit)
         if people.clusters is not None:
-            se = adjusted.error(people, added.fit)
             p_value = inference.normal_p_value(added.fit.coefficients[-1], se)
-        interval = _gain_interval(people, base, added, gain, p_value)
+        interval = _gain_interval(people, base, added, se, gain, p_value)
         yield people.row(model, f"delta_{metric}", gain, interval, p_value)
 
 
@@ -155,7 +155,7 @@ def _fitted_row(people: Subgroup, model: str, metric: str, measured: Estimate, f
 
 
 def _gain_interval(
-    people: Subgroup, base: Estimate, added: Added, gain: float, p_value: float
+    people: Subgroup, base: Estimate, added: Added, se: float, gain: float, p_value: float
 ) -> inference.Interval:
     """Each bound is z paired standard errors away, as they are halfway to that bound.
 
@@ -165,7 +165,7 @@ def _gain_interval(
     is_linear, terms = people.family is LINEAR, added.fit.terms - 1
     bounds = []
     for z in normal_interval(0.0, 1.0, people.conf_level):
-        paired = paired_difference(_accuracy(people, added.risk(z / 2)), base)._replace(
+        paired = paired_difference(_accuracy(people, added.risk(z / 2 * se)), base)._replace(
             estimate=gain
         )
         if is_linear or terms < 2:

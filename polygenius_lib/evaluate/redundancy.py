@@ -43,8 +43,7 @@ def redundancy(
     -------
     Evaluation
         ``correlation`` for each pair once, among the people who have both: Pearson's, unadjusted,
-        with Fisher's interval, which ignores ``family``.
-        Then ``delta_auc``, ``delta_r_squared`` or ``delta_concordance``
+        with Fisher's interval. Then ``delta_auc``, ``delta_r_squared`` or ``delta_concordance``
         for each other score: its gain as in :func:`incremental`, over a base that holds the
         covariates and the reference.
     """
@@ -73,8 +72,8 @@ def redundancy(
 
 
 def _pairs(subgroup: Subgroup) -> Iterator[Row]:
-    pearson, people = correlations(subgroup.layer, subgroup.rows)
-    lower, upper = correlation_interval(pearson, people, subgroup.conf_level)
+    pearson, people, effects = correlations(subgroup.layer, subgroup.rows, subgroup.clusters)
+    lower, upper = correlation_interval(pearson, people, effects, subgroup.conf_level)
     for first, model_ref in enumerate(subgroup.models):
         for second in range(first + 1, len(subgroup.models)):
             at = first, second

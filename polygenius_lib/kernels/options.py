@@ -40,7 +40,8 @@ def _compiler(fastmath: set[str]) -> Callable[[Callable[..., Any]], Any]:
     return compile_lazily
 
 
-# Sums may be regrouped so that they vectorise. NaN and infinity keep their meaning.
+# Sums may be regrouped so that they vectorise. NaN and infinity pass through, but np.isfinite is
+# always true: numba writes it as x − x, which regrouping cancels.
 kernel = _compiler({"reassoc", "contract", "nsz"})
 # Operations stay in the order written, though a multiply may fuse with an add.
 ordered_kernel = _compiler({"contract", "nsz"})

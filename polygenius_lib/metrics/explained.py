@@ -5,7 +5,7 @@ import numpy as np
 from polygenius_lib.metrics.registry import Scale, metric
 from polygenius_lib.metrics.scorer import Prediction
 from polygenius_lib.stats import explained, inference
-from polygenius_lib.stats.estimates import Estimate
+from polygenius_lib.stats.estimates import Estimate, design_effect
 from polygenius_lib.stats.likelihoods import Logistic
 from polygenius_lib.stats.regression import Added, Nested
 
@@ -24,9 +24,18 @@ def r_squared(prediction: Prediction) -> Estimate:
     return explained.r_squared(prediction.values, prediction.response.values)
 
 
-def _correlation_test(score: Prediction) -> float:
+def _inflation(score: Prediction, clusters: np.ndarray | None) -> float:
+    """How much relatives inflate the chi-square of no association (Rao and Scott 1981)."""
+    if clusters is None:
+        return 1.0
+    products = explained.standardised(score.values) * explained.standardised(score.response.values)
+    return design_effect(products - products.mean(), clusters)
+
+
+def _correlation_test(score: Prediction, clusters: np.ndarray | None) -> float:
     share, degrees = score.measure(score_r_squared).estimate, len(score.values) - 2
-    return inference.t_p_value(np.sqrt(share), np.sqrt(np.divide(1 - share, degrees)), degrees)
+    variance = np.divide(1 - share, degrees) * _inflation(score, clusters)
+    return inference.t_p_value(np.sqrt(share), np.sqrt(variance), degrees)
 
 
 @metric(
@@ -66,9 +75,10 @@ def _logistic_fits(score: Prediction) -> tuple[Nested, Added]:
     return null, null.adding(explained.standardised(score.values))
 
 
-def _likelihood_ratio_test(score: Prediction) -> float:
+def _likelihood_ratio_test(score: Prediction, clusters: np.ndarray | None) -> float:
     null, added = score.once(_logistic_fits)
-    return inference.likelihood_ratio_p_value(added.fit.log_likelihood - null.base.log_likelihood)
+    gain = added.fit.log_likelihood - null.base.log_likelihood
+    return inference.likelihood_ratio_p_value(gain / _inflation(score, clusters))
 
 
 @metric(

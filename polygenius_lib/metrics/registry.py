@@ -77,7 +77,8 @@ class Metric:
     gain
         The name of its paired difference from the base model, if that is reported.
     p_value
-        Its test against no association, in place of Wald's against ``null``.
+        Its test against no association, in place of Wald's against ``null``. It is also given
+        each person's family, or None.
     counts
         The people and cases on which it rests, if that is not everyone.
     """
@@ -96,7 +97,7 @@ class Metric:
     uses_outcomes: bool = True
     needs_prevalence: bool = False
     gain: str | None = None
-    p_value: Callable[["Prediction"], float] | None = None
+    p_value: Callable[["Prediction", np.ndarray | None], float] | None = None
     counts: Callable[["Prediction"], tuple[int, int]] | None = None
 
     @property

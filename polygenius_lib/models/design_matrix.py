@@ -30,7 +30,4 @@ def design_matrix(model: RiskModel, study: Study, intercept: bool = False) -> pd
 
 def covariates_of(model: RiskModel) -> list[str]:
     """The covariates that a model kept, as one would name them in a sentence."""
-    return [
-        " by ".join(f"a spline of {each.column}" if each.knots else each.column for each in product)
-        for product in model.encoding.formula
-    ]
+    return model.encoding.in_words

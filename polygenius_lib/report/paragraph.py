@@ -75,7 +75,7 @@ def _choosing(
     settings: TraitSettings, cohort: Cohort, tuned: Tuned, model: RiskModel | None
 ) -> list[str]:
     return [
-        *_tuning(settings, cohort, tuned, covariates_of(model) if model else cohort.covariates),
+        *_tuning(settings, cohort, tuned),
         f"The score with the highest mean {metric_name(tuned.criterion)} was {tuned.recommended}.",
         "Scores that could not be told from it were found by Hsu's comparisons with the best, at "
         "the 5% level.",
@@ -83,7 +83,17 @@ def _choosing(
         f"{'Both models' if model and model.carriers else 'Its model'} and the base model were "
         "then fitted to the whole tuning set and measured once "
         f"in the held-out set, with 95% intervals {_INTERVALS[tuned.kind]}.",
+        *_refitted(tuned, model),
     ]
+
+
+def _refitted(tuned: Tuned, model: RiskModel | None) -> Iterator[str]:
+    if model and covariates_of(model) != tuned.covariates:
+        yield f"The final model was built on {_base_model(covariates_of(model))}."
+
+
+def _base_model(terms: list[str]) -> str:
+    return f"a base model of {plain_list(terms)}" if terms else "a base model with no covariates"
 
 
 def _ensemble_chosen(model: RiskModel | None) -> Iterator[str]:
@@ -156,12 +166,9 @@ def _size(study: Study, cohort: Cohort, min_cell: int) -> str:
     return f" of {rules.count(len(study))} people{cases}"
 
 
-def _tuning(
-    settings: TraitSettings, cohort: Cohort, tuned: Tuned, terms: list[str]
-) -> Iterator[str]:
-    covariates = f"of {plain_list(terms)}" if terms else "with no covariates"
+def _tuning(settings: TraitSettings, cohort: Cohort, tuned: Tuned) -> Iterator[str]:
     yield (
-        f"Each score was standardised and added in turn to a base model {covariates}, by "
+        f"Each score was standardised and added in turn to {_base_model(tuned.covariates)}, by "
         f"{_MODELS[tuned.kind]}."
     )
     dropped = cohort.diagnostics["code"].isin(["score_missing", "score_constant"]).sum()

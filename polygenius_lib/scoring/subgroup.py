@@ -135,7 +135,7 @@ class Subgroup:
         for metric in metrics:
             row = self.report(model, metric, prediction.measure(metric))
             if metric.p_value:
-                row = row._replace(p_value=metric.p_value(prediction))
+                row = row._replace(p_value=metric.p_value(prediction, self.clusters))
             if metric.counts:
                 people, events = metric.counts(prediction)
                 row = row._replace(n=people, n_events=events)

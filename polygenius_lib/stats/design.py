@@ -82,6 +82,16 @@ class Encoding:
         return list(dict.fromkeys(products))
 
     @property
+    def in_words(self) -> list[str]:
+        """The covariates, as one would name them in a sentence."""
+        return [
+            " by ".join(
+                f"a spline of {each.column}" if each.knots else each.column for each in product
+            )
+            for product in self.formula
+        ]
+
+    @property
     def columns(self) -> list[str]:
         return list(dict.fromkeys(each.column for product in self.formula for each in product))
 

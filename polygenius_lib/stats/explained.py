@@ -1,7 +1,10 @@
 """Correlations, and the share of an outcome that one score explains."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from polygenius_lib.kernels.correlations import design_effects
 from polygenius_lib.stats.estimates import Estimate, from_influence, missing
 from polygenius_lib.stats.liability import liability_r_squared
 
@@ -21,8 +24,16 @@ def standardised(values: np.ndarray) -> np.ndarray:
     return centred
 
 
-def correlations(scores: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The correlation of each two scores among the ``rows`` that have both, and how many do."""
+class Correlations(NamedTuple):
+    pearson: np.ndarray
+    people: np.ndarray
+    design_effect: np.ndarray
+
+
+def correlations(
+    scores: np.ndarray, rows: np.ndarray, clusters: np.ndarray | None = None
+) -> Correlations:
+    """The correlation of each two scores among the ``rows`` that have both."""
     known = (score[rows][np.isfinite(score[rows])] for score in scores)
     centres = np.array([[each.mean() if len(each) else 0.0] for each in known])
     products, totals, squares, people = np.zeros((4, len(scores), len(scores)))
@@ -40,7 +51,13 @@ def correlations(scores: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.n
         spread = squares - totals**2 / people
         spread[~(spread > 1e-12 * squares)] = np.nan
         pearson = (products - totals * totals.T / people) / np.sqrt(spread * spread.T)
-    return np.clip(pearson, -1, 1), people.astype(int)
+        means, sds = centres + totals / people, np.sqrt(spread / people)
+    effects = np.ones_like(pearson)
+    if clusters is not None:
+        order = np.argsort(clusters, kind="stable")
+        by_family = np.take(scores, rows[order], axis=1)
+        effects = design_effects(by_family, clusters[order], means, sds, pearson)
+    return Correlations(np.clip(pearson, -1, 1), people.astype(int), effects)
 
 
 def r_squared(prediction: np.ndarray, values: np.ndarray) -> Estimate:

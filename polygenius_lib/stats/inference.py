@@ -39,19 +39,22 @@ def risk_interval(risk: Estimate, conf_level: float) -> Interval:
 
 def risk_intervals(risks: Sequence[Estimate], conf_level: float) -> tuple[np.ndarray, np.ndarray]:
     """:func:`risk_interval` for many risks at once: their lower bounds, and their upper ones."""
-    from statsmodels.stats.proportion import proportion_confint  # slow to import
-
     share, se, people = np.reshape([(r.estimate, r.se, r.people) for r in risks], (-1, 3)).T
     with np.errstate(all="ignore"):
         people = np.where((share > 0) & (share < 1) & (se > 0), share * (1 - share) / se**2, people)
         people = np.where(people > 0, people, np.nan)
-        lower, upper = proportion_confint(share * people, people, 1 - conf_level, "wilson")
+        # In closed form, since importing statsmodels would add half a second to tuning.
+        pull = special.ndtri(0.5 + conf_level / 2) ** 2 / people
+        margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+        lower, upper = (share + pull / 2 + np.array([-margin, margin])) / (1 + pull)
     return np.clip(lower, 0, share), np.clip(upper, share, 1)
 
 
-def correlation_interval(pearson: np.ndarray, people: np.ndarray, conf_level: float) -> np.ndarray:
+def correlation_interval(
+    pearson: np.ndarray, people: np.ndarray, design_effect: np.ndarray, conf_level: float
+) -> np.ndarray:
     """Fisher's interval, with the lower bounds first."""
-    se = 1 / np.sqrt(np.where(people > 3, people - 3, np.nan))
+    se = np.sqrt(design_effect / np.where(people > 3, people - 3, np.nan))
     return np.tanh(normal_interval(np.arctanh(pearson), se, conf_level))
 
 

@@ -93,14 +93,14 @@ class Added(NamedTuple):
     design: np.ndarray
     term: np.ndarray
 
-    def risk(self, errors: float = 0.0) -> np.ndarray:
-        """The linear predictor, had the last coefficient been so many standard errors larger.
+    def risk(self, further: float = 0.0) -> np.ndarray:
+        """The linear predictor, had the last coefficient been so much further from 0.
 
         The other coefficients move with it, to where they would then fit best.
         """
         fit = self.fit
         away_from_zero = np.copysign(1.0, fit.coefficients[-1])
-        moved = fit.coefficients + away_from_zero * errors * fit.covariance[-1] / fit.se[-1]
+        moved = fit.coefficients + away_from_zero * further * fit.covariance[-1] / fit.se[-1] ** 2
         coefficients = np.append(fit.intercept, moved)
         return matrices.predict(self.design, self.term[None], coefficients[None])[0]
 

@@ -10,11 +10,15 @@ from polygenius_lib.metrics import Scale, metric_named
 from polygenius_lib.metrics.registry import LOWER
 from polygenius_lib.models.families import KINDS, Family
 from polygenius_lib.results import Result
+from polygenius_lib.stats.estimates import Estimate
+from polygenius_lib.stats.inference import risk_intervals
 from polygenius_lib.stats.intervals import normal_interval
 from polygenius_lib.stats.names import BASE, ENSEMBLE
 from polygenius_lib.stats.response import Kind, Response
 from polygenius_lib.stats.solver import FAILURES
 from polygenius_lib.tuning.choosing import choice
+
+_SMALLEST_GROUP = 0.2  # of the people: what an incidence of 0 rests on, at the least
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -30,6 +34,8 @@ class Tuned(Result):
         A model that lacks a metric on any split has no mean for it.
     curves
         ``model, group, time, predicted, sd, observed``: incidence averaged over splits.
+    covariates
+        Those that the base model kept, as a sentence would name them.
     catalogue
         ``model, method, label``.
     covariance
@@ -55,6 +61,7 @@ class Tuned(Result):
     repeats: int
     seed: int
     people: int
+    covariates: list[str]
     catalogue: pd.DataFrame
     split_metrics: pd.DataFrame
     summary: pd.DataFrame
@@ -175,7 +182,13 @@ def summarise(
                 se = np.hypot(se, mean * np.sqrt(1 / response.case.sum() - 1 / len(response)))
         else:
             se = np.sqrt((errors**2).mean(axis=0) / folds)
-        numbers[..., column] = scale.restore(np.array([mean, *normal_interval(mean, se)]))
+        bounds = normal_interval(mean, se)
+        if scale is Scale.RISK:
+            people = len(response) * _SMALLEST_GROUP
+            bounds = risk_intervals(
+                [Estimate(*pair, people=people) for pair in zip(mean, se, strict=True)], 0.95
+            )
+        numbers[..., column] = scale.restore(np.array([mean, *bounds]))
     table = catalogue[["model", "method"]].merge(pd.Series(metrics, name="metric"), how="cross")
     table[["estimate", "lower", "upper"]] = numbers.reshape(3, -1).T
     return table

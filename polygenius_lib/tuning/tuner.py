@@ -129,6 +129,7 @@ def tune(
         repeats=repeats,
         seed=seed,
         people=len(response),
+        covariates=data.encoding.in_words,
         catalogue=catalogue,
         split_metrics=_long(
             found.values.swapaxes(0, 1),

@@ -131,6 +131,23 @@ def test_the_table_of_risks_is_near_the_true_risks(held_out, models):
         assert row.risk == pytest.approx(alike["risk"].mean(), rel=0.15)
 
 
+def test_with_a_model_known_exactly_a_risks_interval_is_its_spread_over_samples():
+    """By the slow way: the table is made again in each of many samples of people."""
+    many = simulate.study(30_000, scores=1)
+    model = fitted(many, "case", ["PC1", "measurement"])[1]
+    known = replace(model.uncertainty, covariance=np.zeros_like(model.uncertainty.covariance))
+    tables = pd.concat(
+        evaluate.risk_table(
+            many.subset(np.arange(len(many)) % 60 == part),
+            replace(model, uncertainty=known),
+            percentiles=[50, 95],
+        )
+        for part in range(60)
+    )
+    cells = tables.eval("se = (upper - lower) / 3.92").groupby("percentile")
+    np.testing.assert_allclose(cells["se"].mean(), cells["risk"].std(), rtol=0.2)
+
+
 def test_percentiles_are_the_scores_even_when_it_protects(held_out):
     flipped = pg.Study(held_out.samples, -held_out.scores)
     table = evaluate.risk_table(flipped, fitted(flipped, "case", covariates=[])[1])

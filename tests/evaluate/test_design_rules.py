@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from scipy import special
 
 import polygenius_lib as pg
 from polygenius_lib import evaluate, simulate
@@ -99,7 +100,12 @@ def test_a_risk_and_its_interval_are_those_of_the_sandwich_estimator():
     fit = sm.GLM(design.samples["case"], x, sm.families.Binomial()).fit(cov_type="HC0")
     at = [1, 60, np.quantile(design.scores[GOOD], 0.95, method="inverted_cdf")]
     theirs = fit.get_prediction(at).summary_frame().iloc[0, [0, 2, 3]]
-    assert list(row[["risk", "lower", "upper"]].iloc[0]) == pytest.approx(list(theirs), rel=1e-4)
+    assert row["risk"].item() == pytest.approx(theirs.iloc[0], rel=1e-4)
+    # By hand: a normal score's 95th percentile has the error √(p(1 − p)/n)/φ(z).
+    of_percentile = fit.params[GOOD] * design.scores[GOOD].std() * np.sqrt(0.0475 / 3_000) / 0.1031
+    of_fit = np.ptp(special.logit(theirs)) / 3.92
+    ours = np.ptp(special.logit(row[["lower", "upper"]].to_numpy())) / 3.92
+    assert ours > of_fit and ours == pytest.approx(np.hypot(of_fit, of_percentile), rel=0.005)
 
 
 def test_case_control_risks_average_to_the_prevalence_and_need_one():
@@ -115,16 +121,22 @@ def test_case_control_risks_average_to_the_prevalence_and_need_one():
         unknown.risk(held_out)
 
 
-@pytest.mark.parametrize("name", ["association", "performance", "incremental", "stratification"])
-def test_counting_everyone_twice_as_a_family_narrows_no_interval(name):
+@pytest.mark.parametrize(
+    "name", ["association", "performance", "incremental", "stratification", "redundancy"]
+)
+def test_counting_everyone_twice_as_a_family_narrows_no_interval_and_no_test(name):
     design = simulate.design("plain", 1_000)
-    once = design.samples.assign(family=design.samples.index).join(design.scores[GOOD])
-    widths = []
+    once = design.samples.assign(family=design.samples.index).join(design.scores)
+    widths, statistics = [], []
     for table in (once, pd.concat([once, once], ignore_index=True)):
-        study = pg.Study(table, table[[GOOD]])
+        study = pg.Study(table, table[design.scores.columns[:3]])
         found = getattr(evaluate, name)(study, ["event", "years"], family="family").results
+        found = found.set_index("metric").drop("mean_top_1", errors="ignore")  # Student's, of ten
         widths.append(found["upper"] - found["lower"])
-    assert np.nanmedian(widths[1] / widths[0]) == pytest.approx(1, abs=0.03)
+        statistics.append(special.ndtri(found["p_value"] / 2))
+    for single, doubled in (widths, statistics):
+        ratios = (doubled / single).groupby("metric").median().dropna()
+        assert ratios.to_dict() == pytest.approx(dict.fromkeys(ratios.index, 1), abs=0.05)
 
 
 def test_tuning_counts_twins_once():

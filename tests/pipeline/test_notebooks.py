@@ -140,7 +140,9 @@ def test_a_page_run_by_hand_reaches_later_pages_and_not_the_results(run, by_hand
 
     refit = "model = analysis.fit(cohort.tuning, model.name, covariates=['sex'])\nparagraph ="
     by_hand(pages / "10_paper.ipynb", ("paragraph =", refit))
-    assert "base model of sex" in (own / "results" / "methods.txt").read_text()
+    methods = (own / "results" / "methods.txt").read_text()
+    assert "in turn to a base model of age, by" in methods
+    assert "final model was built on a base model of sex" in methods
     assert files(run.out / "results") == before
 
 

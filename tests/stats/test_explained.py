@@ -14,10 +14,26 @@ def test_correlations_equal_those_of_pandas_on_pairwise_complete_people():
     scores[3] = 0.1
     rows = np.arange(5, 20_000)
     table = pd.DataFrame(scores.T[rows])
-    pearson, people = explained.correlations(scores, rows)
+    pearson, people, _ = explained.correlations(scores, rows)
     np.testing.assert_allclose(pearson[:3, :3], table.corr().iloc[:3, :3], atol=1e-12)
     assert np.isnan(pearson[3]).all()
     np.testing.assert_array_equal(people, table.notna().T.astype(int) @ table.notna())
+
+
+def test_a_correlations_design_effect_is_that_of_leaving_out_each_family():
+    """By the slow way: the jackknife over families, beside the jackknife over people."""
+    rng, families = np.random.default_rng(0), np.tile(np.arange(300), 3)
+    scores = (
+        rng.normal(size=(2, 900)) + (rng.normal(size=(2, 300)) + rng.normal(size=300))[:, families]
+    )
+    scores[0, scores[1] > 1] = np.nan
+    table = pd.DataFrame(scores.T)
+
+    def jackknife(units):
+        return np.var([table[units != each].corr().iloc[0, 1] for each in set(units)]) * units.max()
+
+    found = explained.correlations(scores, np.arange(900), families).design_effect
+    assert found[0, 1] == pytest.approx(jackknife(families) / jackknife(np.arange(900)), rel=0.02)
 
 
 def _liability(score, case):

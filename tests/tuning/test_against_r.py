@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from statsmodels.stats.proportion import proportion_confint
 
 import polygenius_lib as pg
 from polygenius_lib.stats.response import Response
@@ -48,7 +49,9 @@ def test_incidence_is_averaged_over_all_splits_with_an_interval_from_their_sprea
     assert row.estimate == pytest.approx(splits.sum() / 6)
     of_level = row.estimate * np.sqrt(1 / (PEOPLE.status == 1).sum() - 1 / len(PEOPLE))
     se = np.hypot(splits.std() * np.sqrt(2), of_level)
-    assert row.upper - row.estimate == pytest.approx(1.959964 * se)
+    people = row.estimate * (1 - row.estimate) / se**2
+    wilson = proportion_confint(row.estimate * people, people, method="wilson")
+    assert (row.lower, row.upper) == pytest.approx(wilson)
     curve = tuned.curves.query("model == 'base' and group == 'high'")
     assert curve.predicted.iloc[-1] == pytest.approx(row.estimate)
 
