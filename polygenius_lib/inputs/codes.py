@@ -16,8 +16,9 @@ _BRACKETS = r"^(?:(?:c|list|\w*[aA]rray\w*)?\((.*)\)|\[(.*)\]|\{(.*)\})$"
 _NULL = r"\b(None|null|NULL|NA|nan)\b"
 _QUOTES = r"""["']\s*,?\s*["']"""
 # Each separator, surest first. A group is the start of the next item.
-_BETWEEN_CODES = (r"\|()", f"{_QUOTES}()", ";()", ",()", r"\s+()", r"\b[/:+&]([A-Z]?\d\d)")
-_BETWEEN_LABELS = (*_BETWEEN_CODES[:3], r",(\pL| ?[A-Z]?\d\d)")
+_BETWEEN_CODES = (r"\|()", f"{_QUOTES}()", "[;,]()", r"\s+()")
+_BETWEEN_LABELS = (*_BETWEEN_CODES[:2], ";()", r",(\pL| ?[A-Z]?\d\d)")
+_LAST_RESORT = r"\b[/:+&]([A-Z]?\d\d)"  # beside any other separator, it joins a pair of codes
 # FinnGen's endpoints and OMOP's concepts form no tree by prefix.
 _WHOLE_NAMES = r"(?i)endpoint|.*concept_id|standard_concept_code"
 
@@ -39,21 +40,37 @@ class Found(NamedTuple):
 
 
 def as_lists(column: Column) -> Lists:
-    """Split cells at the surest separator that any has: labels may hold the less sure ones."""
+    """Split a cell of codes at the surest separator that it has.
+
+    A label may hold the less sure ones, so labels are split at the surest that any cell has.
+    """
     text = column.distinct
     if matches(text, r"[^\w.]").any():
         text = pc.utf8_trim_whitespace(pc.replace_substring_regex(text, _BRACKETS, r"\1\2\3"))
         # An empty place in a list keeps its turn, in quotes if its neighbours have them.
         gap = "'-'" if matches(text, """["']$|^["']""").any() else "-"
         text = pc.replace_substring_regex(text, f"""(^|[,|;] ?)({_NULL}|''|"")""", rf"\1{gap}")
-        for separator in _BETWEEN_LABELS if matches(text, _WORD).any() else _BETWEEN_CODES:
-            if matches(text, separator).any():
-                text = pc.replace_substring_regex(text, separator, r"|\1")
-                break
+        text = _with_bars(text)
     lists = pc.split_pattern(text, "|")
     cells = pc.list_parent_indices(lists).to_numpy()
     places = np.arange(len(cells)) - lists.offsets.to_numpy()[cells]
     return Lists(pc.utf8_trim(lists.values, " \t\"'"), cells, places)
+
+
+def _with_bars(text: pa.Array) -> pa.Array:
+    is_label, barred = matches(text, _WORD), text
+
+    def split(cells: np.ndarray, separator: str) -> pa.Array:
+        return pc.if_else(cells, pc.replace_substring_regex(text, separator, r"|\1"), barred)
+
+    surest = next((each for each in _BETWEEN_LABELS if matches(text, each).any()), None)
+    if surest:
+        barred = split(is_label, surest)
+    waiting = ~is_label
+    for separator in _BETWEEN_CODES:
+        has = waiting & matches(text, separator)
+        barred, waiting = split(has, separator), waiting & ~has
+    return barred if surest or (waiting != ~is_label).any() else split(waiting, _LAST_RESORT)
 
 
 class CodeList:

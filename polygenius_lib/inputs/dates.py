@@ -76,6 +76,13 @@ def are_dates(labels: pd.Series) -> bool:
     return any(looks_like_a_date(text) and not text.removesuffix(".0").isdigit() for text in texts)
 
 
+def as_dates(days: np.ndarray) -> np.ndarray:
+    """Days since 1970 as dates that an expression can compare."""
+    known = np.isfinite(days)
+    dates = np.where(known, days, 0).astype("M8[D]").astype("M8[s]")
+    return np.where(known, dates, np.datetime64("NaT"))
+
+
 def read_date(text: str, key: str, date_order: str | None) -> float | None:
     """The date typed under ``key`` in the study file, or None if the text is nothing like one."""
     if not looks_like_a_date(text):

@@ -11,11 +11,12 @@ from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.inputs.age_at_entry import with_age_at_entry
 from polygenius_lib.inputs.clinical_risk import with_clinical_risk
 from polygenius_lib.inputs.frozen_model import Frozen
+from polygenius_lib.inputs.id_lists import listed_in
 from polygenius_lib.inputs.losses import explaining_losses, require_recorded_for_both
 from polygenius_lib.inputs.participants import Participants, open_participants
 from polygenius_lib.inputs.reader import Files, Reader
 from polygenius_lib.inputs.responses import Observed, from_diagnoses, from_outcome
-from polygenius_lib.inputs.samples import listed_in, meeting, read_samples
+from polygenius_lib.inputs.samples import meeting, read_samples
 from polygenius_lib.inputs.score_store import ScoreStore
 from polygenius_lib.inputs.scores import line_up, open_scores
 from polygenius_lib.models.cross_fitting import FOLDS
@@ -126,7 +127,7 @@ def try_cohort(
         return None
     lacking = frame[covariates].isna()
     files.lacking = {
-        name: count for name in lacking if (count := (lacking[name] & flow.stays).sum())
+        name: int(count) for name in lacking if (count := (lacking[name] & flow.stays).sum())
     }
     before = flow.stays
     flow.leave_out("lacking a covariate", lacking.any(axis="columns"))
@@ -167,7 +168,7 @@ def try_cohort(
             diagnostics=diagnostics_table([*files.diagnostics, *halves.diagnostics]),
             notes=files.notes,
             ancestry_terms=ancestry_terms,
-            lacking={name: int(count) for name, count in files.lacking.items()},
+            lacking=files.lacking,
             mode=trait.mode,
             age_at_entry=age,
             clinical_risk=trait.clinical_risk,

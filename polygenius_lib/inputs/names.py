@@ -19,7 +19,8 @@ _UKB_TABLE = re.compile(
 )
 _GAPS = re.compile(r"[\s_]+")
 _UKB_FIELD = re.compile(
-    r"(?:f\.|x|)(\d+)[-.](\d+)\.(\d+)|(?:participant\.)?p(\d+)(?:_i(\d+))?(?:_a(\d+))?"
+    r"(?:f\.|[fx]|n_|t?s_|\w+_f|)(\d+)[-._](\d+)[._](\d+)"
+    r"|(?:participant\.)?p(\d+)(?:_i(\d+))?(?:_a(\d+))?"
 )
 
 
@@ -34,6 +35,8 @@ def ukb_field(name: str) -> tuple[int, ...] | None:
 
     >>> ukb_field("53-0.0"), ukb_field("f.53.0.0"), ukb_field("p53_i0")
     ((53, 0, 0), (53, 0, 0), (53, 0, 0))
+    >>> {ukb_field(name) for name in ("ts_53_0_0", "x53_0_0", "date_of_visit_f53_0_0")}
+    {(53, 0, 0)}
     """
     found = _UKB_FIELD.fullmatch(name.casefold())
     if not found:
@@ -124,5 +127,6 @@ def _spellings(name: str) -> list[str]:
     if field := ukb_field(name):
         short = ["p{0}_a{2}"] * (field[1] == 0) + ["p{0}_i{1}"] * (field[2] == 0)
         forms = ("{}-{}.{}", "f.{}.{}.{}", *short, "p{}_i{}_a{}")
-        return [form.format(*field) for form in forms]
+        spellings = [form.format(*field) for form in forms]
+        return spellings if plain(name) in spellings else [plain(name), *spellings]
     return [plain(name)]

@@ -14,6 +14,7 @@ from polygenius_lib.errors import PolyGeniusError, suggest
 from polygenius_lib.inputs.column import Column
 from polygenius_lib.inputs.dates import (
     are_dates,
+    as_dates,
     middle_of,
     read_date,
     read_dates,
@@ -145,14 +146,17 @@ class Participants:
 
     def evaluate(self, expression: str, is_outcome: bool = False) -> pd.Series:
         """A column, or an expression over columns."""
-        for _table, name in self._places_read(expression) if is_outcome else ():
+        if self._is_name(expression):
+            return self.variable(expression, is_outcome)
+        columns = {name: self._comparable(name, is_outcome) for name in columns_in(expression)}
+        return evaluate_expression(expression, pd.DataFrame(columns, self.roster.index))
+
+    def require_answers(self, expression: str) -> None:
+        """Raise if a column that the expression reads has "Do not know" or the like."""
+        for _table, name in self._places_read(expression):
             if [] not in self._declared(name):
                 for column, _ in self.columns(name):
                     refuse_non_answers(column)
-        if self._is_name(expression):
-            return self.variable(expression, is_outcome)
-        columns = {name: self._comparable(name) for name in columns_in(expression)}
-        return evaluate_expression(expression, pd.DataFrame(columns, self.roster.index))
 
     def days(self, given: str, key: str) -> np.ndarray:
         """Each person's date, from a column or from one date in the study file."""
@@ -208,14 +212,11 @@ class Participants:
             return self.times(column)
         return values
 
-    def _comparable(self, name: str) -> pd.Series:
+    def _comparable(self, name: str, is_outcome: bool) -> pd.Series:
         """A column as dates if that is what it holds, and else as a :meth:`variable`."""
         if not are_dates(self.labels(name)):
-            return self.variable(name)
-        days = self.days(name, name)
-        known = np.isfinite(days)
-        dates = np.where(known, days, 0).astype("M8[D]").astype("M8[s]")
-        return pd.Series(dates, self.roster.index).where(known)
+            return self.variable(name, is_outcome)
+        return pd.Series(as_dates(self.days(name, name)), self.roster.index)
 
     def _places(self, name: str) -> list[Place]:
         return [Place(table, name) for table, names in self._tables.items() if name in names]

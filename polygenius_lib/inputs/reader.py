@@ -103,6 +103,7 @@ class Files:
         return self.table(path, Reading(), role, id_list=True)
 
     def locate(self, table: Table, roster: Roster, role: str, once: bool) -> Located:
+        table.require_one_id(roster)
         located = self.reader.once((table, roster, once), lambda: roster.locate(table.ids, once))
         self.matched(table, role, located)
         return located

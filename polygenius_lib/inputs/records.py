@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.inputs.codes import CodeList, as_lists, coding_systems
 from polygenius_lib.inputs.column import Column
-from polygenius_lib.inputs.dates import UNDATED, read_dates
+from polygenius_lib.inputs.dates import UNDATED, are_dates, as_dates, read_dates
 from polygenius_lib.inputs.ids import Located, in_full_digits
 from polygenius_lib.inputs.names import plain, some, ukb_field
 from polygenius_lib.inputs.participants import Participants
@@ -135,7 +135,7 @@ def _require_one_system(table: Table, rows: np.ndarray, found: pa.Array) -> None
 def _meeting(table: Table, condition: str, rows: np.ndarray) -> np.ndarray:
     """Which of these rows meet a condition. One for which it is unknown does not."""
     columns = {name: table.column(table.names.one(name)) for name in columns_in(condition)}
-    frame = pd.DataFrame({name: as_variable(column)[rows] for name, column in columns.items()})
+    frame = pd.DataFrame({name: _comparable(column, rows) for name, column in columns.items()})
     meets = evaluate_expression(condition, frame)
     if meets.dtype.kind != "b" or (len(rows) and not meets.any()):
         held = "; ".join(f"{n} holds {frame[n].dropna().unique()[:6].tolist()}" for n in frame)
@@ -145,6 +145,14 @@ def _meeting(table: Table, condition: str, rows: np.ndarray) -> np.ndarray:
             "no record matches",
         )
     return meets.to_numpy(dtype=bool, na_value=False)
+
+
+def _comparable(column: Column, rows: np.ndarray) -> np.ndarray | pd.api.extensions.ExtensionArray:
+    """These rows as dates, numbers or labels. Other rows' values are of no concern."""
+    if are_dates(pd.Series(column.words[:10], dtype="category")):
+        return as_dates(read_dates(column, are_onsets=True)[rows])
+    held = np.isin(np.arange(len(column.distinct)), column.codes[rows])
+    return as_variable(column.take(rows).respelt(pc.if_else(held, column.distinct, None)))
 
 
 def _date_columns(

@@ -36,6 +36,7 @@ def from_outcome(people: Participants, tunes: np.ndarray, included: np.ndarray) 
     given = people.trait.outcome
     assert given is not None
     texts = [text for text in (given.column, given.time, given.status) if text]
+    people.require_answers(texts[-1])
     frame = pd.DataFrame(
         {text: people.evaluate(text, is_outcome=text == given.column) for text in texts}
     )[included].reindex(people.roster.index)

@@ -1,7 +1,6 @@
-"""The columns that a cohort has beside its outcome, and the lists and rules that pick people."""
+"""The columns that a cohort has beside its outcome, and the rule that picks people."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -41,8 +40,10 @@ def read_samples(people: Participants) -> Samples:
             strata_of(columns[name].to_frame(name), [name])  # refuses a level called "all"
     if trait.family:
         with files.carrying_on():
-            family = people.labels(trait.family).astype(object)
-            columns[trait.family] = family.mask(family.isin(["0", "-9"]))
+            family = people.labels(trait.family)
+            if family.cat.categories.astype(str).str.fullmatch(r"-?\d+\.0").all():  # once floats
+                family = family.cat.rename_categories(lambda label: label.removesuffix(".0"))
+            columns[trait.family] = family.astype(object).mask(family.isin(["0", "-9"]))
     for name in columns.keys() & set(_RESERVED):
         with files.carrying_on():
             raise PolyGeniusError(
@@ -51,29 +52,6 @@ def read_samples(people: Participants) -> Samples:
                 "bad settings",
             )
     return Samples(pd.DataFrame(columns, index=people.roster.index), covariates, components)
-
-
-def listed_in(people: Participants, path: Path, role: str) -> np.ndarray:
-    """Who is in a list of ids."""
-    table = people.files.id_list(path, role)
-    located = people.files.locate(table, people.roster, role, once=False)
-    if len(located.places) == 1 and not table.has_header and table.suffix != ".fam":
-        cells = {word for name in table.names.names for word in table.column(name).words}
-        if people.roster.index.isin(cells).sum() > 1:
-            raise PolyGeniusError(
-                f"{path} has several people's ids on one line. Put one on each line, or add a "
-                "header if they are a family's id and a person's.",
-                "unreadable file",
-            )
-    if role == "tuning ids":
-        located.require_overlap(people.trait.min_overlap)
-    # People to leave out may be gone already, but ids of another style are a mistake.
-    elif len(located.strangers) and not (
-        located.common or people.roster.resembles(located.strangers).any()
-    ):
-        raise located.mismatch("If the list is of another cohort, remove it from the study file.")
-    located.require_no_near_miss()
-    return located.rows >= 0
 
 
 def meeting(people: Participants, condition: str) -> np.ndarray:

@@ -138,6 +138,7 @@ def line_up(
             declared.update(Key.of(part, name) for name in values.scores)
             require_within(len(roster), len(declared), limit)
             _record(files, part, values)
+            part.table.require_one_id(roster)
             located = roster.locate(values.ids, once=True)
             files.matched(part.table, ROLE, located)
             located.require_overlap(files.settings.min_overlap)

@@ -1,5 +1,6 @@
 """The one table reader: any file, as named columns with an id for each row."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,13 +16,14 @@ import pyarrow.compute as pc
 from polygenius_lib.errors import PolyGeniusError, suggest
 from polygenius_lib.inputs.blocks import checked_blocks
 from polygenius_lib.inputs.column import Column
-from polygenius_lib.inputs.ids import Ids
+from polygenius_lib.inputs.ids import Ids, Roster, in_full_digits
 from polygenius_lib.inputs.layout import MOST_COLUMNS, ROW_NAMES
 from polygenius_lib.inputs.names import (
     FAMILY_IDS,
     USUAL_IDS,
     Names,
     numbered_names,
+    plain,
     some,
     uncompressed,
 )
@@ -32,6 +34,7 @@ from polygenius_lib.settings.files import Reading
 MOST_ROWS_OF_ONE_ID = 100_000
 _ROWS_BEFORE_COUNTING = 2**22
 _ONE_TOO_MANY = " For the published tuning code's files, add `ids_order: sorted_without_last`."
+_ID_WORD = re.compile(r"(?i:\bid|id\b|_id)")
 _FAM = ["FID", "IID", "PAT", "MAT", "SEX", "PHENO"]
 
 
@@ -88,6 +91,21 @@ class Table:
             name for usual in (*USUAL_IDS, *FAMILY_IDS, "SID") for name in self.names.find(usual)
         )
         return [name for name in self.names.names if name not in ids]
+
+    def require_one_id(self, roster: Roster) -> None:
+        """A bare ``id`` may be a database's own key, beside the column that names the person."""
+        if self._how.id or plain(self.id_name or "") != "id" or self.path == roster.ids.path:
+            return
+        others = (name for usual in USUAL_IDS if usual != "id" for name in self.names.find(usual))
+        for name in others:
+            rival = in_full_digits(self.column(name))
+            if not rival.text().equals(self.ids.person.text()) and roster.share_among(rival) > 0.5:
+                raise PolyGeniusError(
+                    f"{self.path}: {name!r} holds participants' ids, but {self.id_name!r} may "
+                    f"too, and they differ. Name the right one, as in {{file: {self.path.name}, "
+                    f"id: {name}}}.",
+                    "no column of ids",
+                )
 
     @property
     def ends_abruptly(self) -> bool:
@@ -263,12 +281,33 @@ class Table:
                 for name in (self.id_name, self.family_name)
             )
             assert person is not None
-            if self.id_name == ROW_NAMES and not self._how.id and _counts_from_zero(person):
-                raise self._no_ids("Its first column only counts the rows.")
+            if self.id_name == ROW_NAMES and not self._how.id:
+                self._refuse_row_numbers(person)
             return Ids.tidied(self.path, person, family)
         for values in islice(read.values(), 1):
             self._require_as_many(len(values), self._row_ids)
         return replace(self._row_ids, path=self.path)
+
+    def _refuse_row_numbers(self, names: Column) -> None:
+        """Taken for ids, the numbers of rows would give each person another's values."""
+        numbers, rows = np.sort(names.distinct_numbers), len(names.codes)
+        if np.array_equal(numbers, np.arange(rows)):  # as pandas numbers them
+            raise self._no_ids("Its first column only counts the rows.")
+        if not (rows and numbers[0] <= rows):  # R's count from 1, with gaps where rows were cut
+            return
+        others = [name for name in self.names.names if name != ROW_NAMES]
+        likely = [*others[:3], *(name for name in others if _ID_WORD.search(name))][:10]
+        for name, values in self._read(likely, [], np.inf).items() if likely else ():
+            column = Column.of(name, values, self._file.where, self._file.decimal)
+            is_whole = not (column.distinct_numbers % 1 > 0).any()
+            differs = set(column.words) != set(names.words)
+            if len(column.distinct) == rows and is_whole and differs:
+                raise PolyGeniusError(
+                    f"{self.path}: its row names may only count the rows, and {name!r} may hold "
+                    f"the ids. Save it without row names, or give {{file: {self.path.name}, id: "
+                    f"{name}}}. If the row names are the ids, give `id: {ROW_NAMES}` there.",
+                    "no column of ids",
+                )
 
     def _where(self, row: int) -> str:
         return self._file.where(row if self._kept is None else self._kept[row])
@@ -276,11 +315,6 @@ class Table:
 
 def passed_over(table: Table, names: list[str]) -> str:
     return f"In {table.path.name}, columns of text are passed over: {some(names)}."
-
-
-def _counts_from_zero(column: Column) -> bool:
-    """pandas numbers rows so. Taken for ids that count from 1, each would be another person's."""
-    return np.array_equal(np.sort(column.distinct_numbers), np.arange(len(column.codes)))
 
 
 @contextmanager

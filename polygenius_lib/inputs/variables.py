@@ -41,9 +41,9 @@ def as_labels(values: pd.Series) -> pd.Series:
     return pd.Series(labels, index=values.index)
 
 
-def refuse_codes(column: Column, only_negative: bool) -> None:
-    """Ask what the codes in a column of numbers mean."""
-    codes = [code for code in column.missing_codes if code < 0 or not only_negative]
+def refuse_codes(column: Column, is_declared: bool) -> None:
+    """Ask what a column's codes mean. Once some are declared, a 9 or a 99 passes as a value."""
+    codes = [code for code in column.missing_codes if not (is_declared and 0 < code < 900)]
     if codes:
         listed = f"[{', '.join(f'{code:.10g}' for code in codes)}]"
         is_code = np.isin(column.distinct_numbers, codes)

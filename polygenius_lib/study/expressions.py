@@ -8,6 +8,7 @@ import ast
 import operator
 import re
 from contextlib import suppress
+from difflib import SequenceMatcher
 from functools import reduce
 from itertools import accumulate
 from typing import Any
@@ -31,6 +32,7 @@ _SPELLINGS = {"^": "**", "&": " and ", "|": " or ", "!": " not ", "~": " not "}
 _TOKEN = re.compile(r"""'[^']*'|"[^"]*"|`(?P<name>[^`]+)`|!=|(?P<sign>[\^&|!~])[&|]?""")
 MOST_OPERATORS, MOST_OPEN_BRACKETS = 1000, 100
 _OPERATOR = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|([^\w\s,]+?|\b(?:and|or|not|in|if|lambda)\b)""")
+_ALIKE = 0.88  # Leds and Leeds are; hypotensive and hypertensive are not
 _TRUTHS = {"TRUE": True, "FALSE": False}
 
 
@@ -177,6 +179,14 @@ def _like(value: Any, column: Any) -> Any:
     held = column.dropna().unique()
     if value not in list(held):
         for level in held:
-            if str(level).strip().casefold() == str(value).strip().casefold():
+            if _is_misspelt(str(value), str(level)):
                 raise ValueError(f"{column.name!r} holds {level!r}. Write that, not {value!r}.")
     return value
+
+
+def _is_misspelt(typed: str, level: str) -> bool:
+    """Labels that differ in a digit, such as batch1 and batch10, are different labels."""
+    typed, level = typed.strip().casefold(), level.strip().casefold()
+    likeness = SequenceMatcher(None, typed, level)
+    is_near = likeness.quick_ratio() > _ALIKE and likeness.ratio() > _ALIKE
+    return is_near and re.findall(r"\d", typed) == re.findall(r"\d", level)

@@ -43,6 +43,7 @@ def _one_class(column: str, level: object, lacking: str, expected: float) -> Pol
     return PolyGeniusError(
         f"There are no {lacking} where {column} is {value}, though about {expected:,.0f} were "
         f"expected, so no score can be judged there. Leave those people out, with "
-        f'`include: "{name} != {value}"` under the trait.',
+        f'`include: "{name} != {value}"` under the trait. Join any other `include`, the '
+        "study's too, to that one with `and`.",
         f"a covariate's level has no {lacking}",
     )

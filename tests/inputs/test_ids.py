@@ -150,3 +150,51 @@ def test_a_lost_leading_zero_does_not_lose_a_diagnosis_or_a_withdrawal(folder):
     assert "has the id '999', and" in folder.error(withdrawn=folder.write("w.csv", "999\n1005\n"))
     folder.write("diagnoses.tsv", folder.diagnoses.replace({"eid": {"0999": "999"}}))
     assert "people.tsv has '0999'" in folder.error()
+
+
+def test_the_row_numbers_that_r_writes_are_not_taken_for_ids(folder):
+    for name in ("people", "scores"):
+        table = (
+            getattr(folder, name)
+            .rename(columns={"eid": "Subject"})
+            .sort_values(getattr(folder, name).columns[1])
+        )
+        folder.write(f"{name}.tsv", table.set_axis(range(1, 241)), index=True)
+    assert "'Subject' may hold the ids" in folder.error(outcome="height")
+    assert len(everyone(folder.load(outcome="height", id="Subject"))) == 240
+
+
+@pytest.mark.parametrize("name", ["scores", "diagnoses"])
+def test_a_tables_own_key_is_not_taken_for_the_person(folder, name):
+    table = getattr(folder, name).rename(columns={"eid": "person_id"})
+    folder.write(f"{name}.tsv", table.assign(id=range(1240, 1000, -1)))
+    assert "id: person_id" in folder.error()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1001 1002 1003\n1004 1005 1006\n",
+        "1001 (by phone)\n1002\n1003\n",
+        "1001,\n1002\n1003\n",
+        "1001\n1002.0\n1003\n",
+        "eid\n1001\n1002, 1003\n1004\n",
+        '"","x"\n"1",1001\n"2",1002\n',
+    ],
+)
+def test_nobody_on_a_list_of_withdrawals_stays_in_silence(folder, text):
+    assert "Put one on each line" in folder.error(withdrawn=folder.write("gone.txt", text))
+
+
+def test_a_plink_list_may_name_a_family_after_someone_who_stays(folder):
+    gone = folder.write("gone.txt", "1001 1002\n1001 1003\n")
+    assert left_out(folder.load(withdrawn=gone, outcome="height")) == {"withdrew": 2}
+
+
+def test_families_that_were_once_floats_are_the_same_families(folder):
+    families = pd.Series([*range(1, 21), *range(1, 21), *[0] * 199, None], dtype="Int64")
+    cohorts = []
+    for column in (families, families.astype(float)):
+        folder.write("people.tsv", folder.people.assign(kin=column))
+        cohorts.append(folder.load(family="kin"))
+    assert_same(*cohorts)

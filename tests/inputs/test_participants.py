@@ -343,3 +343,29 @@ def test_a_point_that_may_mark_thousands_is_asked_about(folder):
     )
     cohort = folder.load(outcome="height", participants={"file": "people.tsv", "decimal": "."})
     assert everyone(cohort)["outcome"].min() == 1.775
+
+
+def test_a_misspelt_label_is_refused_and_an_absent_one_is_not(folder):
+    folder.write("people.tsv", folder.people.assign(site=["Bristol", "batch1"] * 120))
+    assert "holds 'Bristol'. Write that" in folder.error(include="site != 'Bristl'")
+    cohort = folder.load(include="site not in ['batch10', 'Leeds']", outcome="height")
+    assert len(everyone(cohort)) == 240
+
+
+def test_declaring_one_code_for_missing_does_not_vouch_for_another(folder):
+    folder.write("people.tsv", folder.people.assign(age=[-9, 999, *folder.people["age"][2:]]))
+    assert "'999' in the column 'age' stands apart" in folder.error(missing={"age": [-9]})
+
+
+def test_no_answer_is_never_taken_for_censoring(folder):
+    answers = np.resize(["Yes", "No", "Prefer not to answer"], 240)
+    folder.write("people.tsv", folder.people.assign(told=answers))
+    assert "is no answer" in folder.error(outcome={"time": "age", "status": "told == 'Yes'"})
+
+
+def test_plinks_missing_phenotype_is_missing_in_an_expression_too(folder):
+    table = pd.DataFrame({"#IID": folder.people["eid"], "CAD": np.resize([0, 1, 2], 240)})
+    files = ["people.tsv", folder.write("all.psam", table)]
+    assert left_out(folder.load(participants=files, outcome="CAD == 2")) == {
+        "lacking the outcome": 80
+    }

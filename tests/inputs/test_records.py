@@ -253,3 +253,25 @@ def test_too_few_cases_come_with_the_flow_and_the_notes(folder):
     )
     for fact in ("0 cases", "lacking a covariate: 2.", "Lacking age (2).", "starts with I22"):
         assert fact in message
+
+
+@pytest.mark.parametrize(("cell", "stray"), [("I10 I21", "unknown"), ("I10, I21", "E11; J45")])
+def test_one_stray_cell_changes_how_no_other_list_is_split(folder, cell, stray):
+    source = records(folder, [{"c": cell}, {"c": stray}]) | {"code": "c", "match": "I21"}
+    assert cases(folder.load(diagnoses=source)) == ids(folder, 0, 30)
+
+
+def test_where_compares_dates_in_time_and_reads_only_the_matching_rows(folder):
+    groups = [{"c": "I21", "seen": "25/01/2012"}, {"c": "I21", "seen": "26/12/2009"}]
+    groups = [each | {"version": "10"} for each in groups] + [{"c": "C50", "version": "O3"}]
+    where = "seen >= '2010-01-01' and version == 10"
+    source = records(folder, groups) | {"code": "c", "match": "I21", "where": where}
+    assert cases(folder.load(diagnoses=source)) == ids(folder, 0, 30)
+
+
+def test_self_reports_are_known_by_the_names_that_stata_gives_them(folder):
+    sources = reported(folder, 0, 2010.9)
+    text = (folder.path / "people.tsv").read_text()
+    folder.write("people.tsv", text.replace("p2000", "n_2000").replace("_i0_a0", "_0_0"))
+    sources["selfrep"] |= {"codes": "n_20002_*", "dates": "n_20008_*"}
+    assert left_out(folder.load(diagnoses=sources)) == {"prevalent case": 30}
