@@ -1,6 +1,7 @@
 """What a score means for someone of a given age and sex."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from polygenius_lib.study.study import Study
 PERCENTILES = (1, 5, 10, 25, 50, 75, 90, 95, 99)
 _MOST_AGES = 8
 _ENOUGH_FOR_A_MEAN = 500  # people, taken evenly in order of risk
+_UNEXPLAINED_BY_AGE = 1e-3  # a covariate with less of its variance left is a function of age
 _NUDGE = 1e-5
 
 
@@ -72,6 +74,11 @@ def risk_table(
     if model.sampling == "cohort":
         age = age or age_column(term.column for term in model.covariates if term.level is None)
         sex = sex or sex_column(term.column for term in model.covariates)
+    elif groups:
+        raise PolyGeniusError(
+            "In a case-control study each group's level of risk shows how it was recruited. Use "
+            "`relative_odds` with `groups`."
+        )
     else:
         age = sex = None
     known = study.samples[list({age, sex} - {None})].notna().all(axis=1).to_numpy()
@@ -81,7 +88,7 @@ def risk_table(
     rows = []
     for cell in _cells(study.samples, people.rows, age, sex, groups):
         if len(cell.rows) >= max(min_cell, 1):
-            setting = {age: cell.age} if age and cell.age is not None else {}
+            setting = people.at_age(cell.rows, age, cell.age)
             labels = cell.stratum, cell.sex, EVERYONE if cell.age is None else f"{cell.age:g}"
             for time, percentile, risk, *bounds in people.risks(cell.rows, setting, moments):
                 rows.append((time, *labels, percentile, risk, len(cell.rows), *bounds))
@@ -92,12 +99,16 @@ def risk_table(
 
 
 def relative_odds(
-    study: Study, model: RiskModel, *, percentiles: Sequence[float] = PERCENTILES
+    study: Study,
+    model: RiskModel,
+    *,
+    percentiles: Sequence[float] = PERCENTILES,
+    groups: str | None = None,
 ) -> pd.DataFrame:
     """The odds of being a case at each percentile of the score, over those at its median.
 
     This is what a case-control study can say without a prevalence. Percentiles are then those of
-    the controls.
+    the controls. With ``groups``, each level of that column is a ``stratum`` with its own rows.
 
     Returns
     -------
@@ -107,12 +118,19 @@ def relative_odds(
     if model.kind != "binary" or not model.scores:
         raise PolyGeniusError("Relative odds need a model of a binary trait, with a score.")
     people = _People(study, model, [*percentiles, 50], np.ones(len(study), dtype=bool), 1)
-    steps, at = people.scores[:-1] - people.scores[-1], len(model.covariates)
-    log_odds = steps * people.coefficients[at]
-    errors = np.abs(steps) * np.sqrt(people.covariance(None)[at + 1, at + 1])
-    estimate, lower, upper = np.exp([log_odds, *normal_interval(log_odds, errors)])
-    numbers = {"estimate": estimate, "lower": lower, "upper": upper, "n": len(people.rows)}
-    return pd.DataFrame({"percentile": percentiles, "metric": "odds_ratio", **numbers})
+    require_known(filter(None, [groups]), study.samples.columns, "column")
+    steps, tables = people.scores[:-1] - people.scores[-1], []
+    for cell in _cells(study.samples, people.rows, None, None, groups):
+        at_zero, at_one = people.at_zero_and_one(study.samples.iloc[_evenly(cell.rows)])
+        per_score = np.append(0, (at_one - at_zero).mean(axis=1))  # the level cancels
+        log_odds = steps * (people.coefficients @ per_score[1:])
+        errors = np.abs(steps) * np.sqrt(per_score @ people.covariance(None) @ per_score)
+        estimate, lower, upper = np.exp([log_odds, *normal_interval(log_odds, errors)])
+        labels = {"stratum": cell.stratum, "percentile": percentiles, "metric": "odds_ratio"}
+        numbers = {"estimate": estimate, "lower": lower, "upper": upper, "n": len(cell.rows)}
+        tables.append(pd.DataFrame(labels | numbers))
+    table = pd.concat(tables, ignore_index=True)
+    return table if groups else table.drop(columns="stratum")
 
 
 class _People:
@@ -128,12 +146,14 @@ class _People:
     ) -> None:
         if not all(0 < percentile < 100 for percentile in percentiles):
             raise PolyGeniusError("Percentiles must lie between 0 and 100.")
-        self.samples, self.model, self.percentiles = study.samples, model, percentiles
+        self.samples, self.percentiles = study.samples, percentiles
         self.intercept, self.coefficients = model.risk_equation()
         predictor, score = model.risk_predictor(study).to_numpy(), model.adjusted_score(study)
         rows = np.flatnonzero(known & ~np.isnan(predictor))
         if len(rows) < max(fewest, 1):
             raise PolyGeniusError("Too few people have every term of the model.", "too few people")
+        # Unseen levels are few in the study, as was just checked, but may be many in one cell.
+        self.model = replace(model, levels=model.encoding.levels_with(study.samples))
         rest = predictor - self.coefficients[len(model.covariates)] * score
         self.rows = rows[np.argsort(rest[rows], kind="stable")]
         self.weights = _population_weights(model, predictor)
@@ -151,20 +171,32 @@ class _People:
         wanted = [level, *range(len(whole) - terms, len(whole))]
         return whole[np.ix_(wanted, wanted)]
 
+    def at_age(self, rows: np.ndarray, column: str | None, age: float | None) -> dict[str, float]:
+        """The values at an exact age: its own, and those of covariates such as its square."""
+        if column is None or age is None:
+            return {}
+        numbers = {t.column for t in self.model.covariates if t.level is None and not t.link}
+        near = self.samples[sorted(numbers - {column})].iloc[rows].astype(float)
+        powers = np.vander(self.samples[column].to_numpy(float)[rows] - age, 3)
+        fitted = np.linalg.lstsq(powers, near)[0]
+        follows = (near - powers @ fitted).var() < _UNEXPLAINED_BY_AGE * near.var()
+        is_clear = follows & (len(rows) >= 2 * len(fitted))
+        return {column: age, **pd.Series(fitted[-1], near.columns)[is_clear]}
+
+    def at_zero_and_one(self, samples: pd.DataFrame) -> list[np.ndarray]:
+        """These people's terms, were their adjusted score 0, and were it 1."""
+        both = self.model.risk_terms(pd.concat([samples] * 2), np.repeat([0.0, 1.0], len(samples)))
+        return np.split(both, 2, axis=1)
+
     def risks(
         self, rows: np.ndarray, setting: dict[str, float], times: Sequence[float | None]
     ) -> Iterator[tuple[float | None, float, float, float, float]]:
         """The mean risk of these people, with its interval, at each time and percentile."""
         people = _effective_size(self.weights[rows])
-        if len(rows) > _ENOUGH_FOR_A_MEAN:
-            rows = rows[
-                ((np.arange(_ENOUGH_FOR_A_MEAN) + 0.5) * len(rows)).astype(int)
-                // _ENOUGH_FOR_A_MEAN
-            ]
+        rows = _evenly(rows)
         samples, weights = self.samples.iloc[rows].assign(**setting), self.weights[rows]
         weights = weights / weights.sum()
-        both = self.model.risk_terms(pd.concat([samples] * 2), np.repeat([0.0, 1.0], len(rows)))
-        at_zero, at_one = np.split(both, 2, axis=1)
+        at_zero, at_one = self.at_zero_and_one(samples)
         per_score = self.coefficients @ (at_one - at_zero)
         places = list(zip(self.percentiles, self.scores, self.score_errors, strict=True))
         for time in times:
@@ -182,6 +214,14 @@ class _People:
                     se = np.sqrt(of_fit + of_percentile + of_people) / (risk * (1 - risk))
                 lower, upper = special.expit(normal_interval(special.logit(risk), se))
                 yield time, percentile, risk, lower, upper
+
+
+def _evenly(rows: np.ndarray) -> np.ndarray:
+    if len(rows) <= _ENOUGH_FOR_A_MEAN:
+        return rows
+    return rows[
+        ((np.arange(_ENOUGH_FOR_A_MEAN) + 0.5) * len(rows)).astype(int) // _ENOUGH_FOR_A_MEAN
+    ]
 
 
 def _effective_size(weights: np.ndarray) -> float:

@@ -23,14 +23,18 @@ def with_clinical_risk(
     trait, name = people.trait, str(people.trait.clinical_risk)
     link_of(response.kind)  # which refuses a continuous trait
     if response.time is not None and not (trait.horizon or trait.model):
-        raise PolyGeniusError(
-            f"The clinical risk {name!r} is a risk by some time. Set `horizon` to that time, such "
-            "as 3653 for ten years in days.",
-            "bad settings",
-        )
+        raise no_horizon(name)
     samples = samples.assign(**{name: _as_shares(people, name, response, judged)})
     others = [each for each in covariates if not people.is_listed(each, [name])]
     return samples, [name, *others]
+
+
+def no_horizon(name: str) -> PolyGeniusError:
+    return PolyGeniusError(
+        f"The clinical risk {name!r} is a risk by some time. Set `horizon` to that time, such as "
+        "3653 for ten years in days.",
+        "bad settings",
+    )
 
 
 def _as_shares(

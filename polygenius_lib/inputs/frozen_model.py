@@ -1,9 +1,11 @@
 """A trait that validates a model from another cohort: the file says which columns are read."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from polygenius_lib.errors import PolyGeniusError
+from polygenius_lib.inputs.clinical_risk import no_horizon
 from polygenius_lib.inputs.participants import Participants
 from polygenius_lib.models.external import require_covariates, require_scores, transfer
 from polygenius_lib.models.holding import at_their_mean, held_names
@@ -11,6 +13,7 @@ from polygenius_lib.models.risk_model import RiskModel
 from polygenius_lib.settings.analysis import FrozenModel
 from polygenius_lib.settings.schema import TraitSettings
 from polygenius_lib.study.cohort import Cohort
+from polygenius_lib.study.outcomes import Surv
 from polygenius_lib.study.roles import is_component
 
 
@@ -31,15 +34,15 @@ class Frozen:
             self._parts.append(at_their_mean(self._saved.base, held))
         self.scores = [term.column for term in self._model.scores]
         self.columns = [*dict.fromkeys(c for part in self._parts for c in part.encoding.columns)]
+        terms = [term for part in self._parts for term in part.covariates]
+        self._risks = [factor.column for term in terms for factor in term.factors if factor.link]
 
     def settings(self, trait: TraitSettings) -> TraitSettings:
         """The trait with the model's covariates, whatever the study file gives to other traits."""
-        terms = [term for part in self._parts for term in part.covariates]
-        risks = [factor.column for term in terms for factor in term.factors if factor.link]
         changes = {
-            "covariates": [name for name in self.columns if name not in risks[:1]],
+            "covariates": [name for name in self.columns if name not in self._risks[:1]],
             "categorical": [*trait.categorical, *(c for part in self._parts for c in part.levels)],
-            "clinical_risk": risks[0] if risks else trait.clinical_risk,
+            "clinical_risk": self._risks[0] if self._risks else trait.clinical_risk,
             "splines": [],
         }
         return trait.model_copy(update=changes)
@@ -63,13 +66,36 @@ class Frozen:
                 horizon=trait.horizon,
                 times=trait.horizons,
             )
-        components = [name for name in self.columns if is_component(name)]
-        note = (
-            f"The model's principal components ({', '.join(components)}) were taken to be this "
-            "cohort's columns of those names. That is right only if both cohorts were projected on "
-            "the same axes; if not, list them under `model.at_mean`."
-        )
-        return [note] if components else []
+            if trait.clinical_risk and isinstance(cohort.outcome, Surv):
+                self._require_time_of_risk(trait, cohort.outcome.unit)
+        return list(self._notes(trait))
+
+    def _require_time_of_risk(self, trait: TraitSettings, unit: str) -> None:
+        """A clinical risk is judged at the horizon, so that must be the time that it is for."""
+        theirs = self._saved.in_unit(unit).horizon or 0
+        if not self._risks and not trait.horizon:
+            raise no_horizon(str(trait.clinical_risk))
+        if self._risks and trait.horizon and not math.isclose(trait.horizon, theirs, rel_tol=0.01):
+            raise PolyGeniusError(
+                f"The model's clinical risk {trait.clinical_risk!r} is a risk by {theirs:g} "
+                f"{unit}. Remove `horizon`, and list other times under `horizons`.",
+                "unsuitable horizon",
+            )
+
+    def _notes(self, trait: TraitSettings) -> Iterator[str]:
+        if components := [name for name in self.columns if is_component(name)]:
+            yield (
+                f"The model's principal components ({', '.join(components)}) were taken to be this "
+                "cohort's columns of those names. That is right only if both cohorts were "
+                "projected on the same axes; if not, list them under `model.at_mean`."
+            )
+        is_lost = self._saved.ancestry_terms and not self._model.ancestry_terms
+        if is_lost and not (trait.adjust_for or trait.ancestry):
+            yield (
+                "The model's score had been adjusted for ancestry, and here it is not. That is "
+                "right only if this cohort is of one ancestry; if not, give `adjust_for` or "
+                "`ancestry`."
+            )
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:

@@ -20,6 +20,7 @@ from polygenius_lib.stats.threads import map_in_threads
 
 CLEAR_MODIFIER = 0.01  # a p-value
 LARGE_GROUP = 30  # cases, and controls
+_MARKED = 0.9  # the share of a group's variance that the covariates explain
 
 
 def score_scale(data: ModelData, score: np.ndarray, ancestry: Sequence[str]) -> ScoreScale:
@@ -64,7 +65,13 @@ def for_risks(
     ``score`` is adjusted for ancestry, and ``risk`` is the linear predictor, as they were fitted.
     """
     terms, modifiers = np.vstack([data.design, score]), None
-    if len(candidates.columns) and model.sampling == "cohort":
+    if model.sampling == "case_control":  # its risks are not given by age or sex
+        ancestry = model.ancestry_terms
+        kept = [
+            name for name in candidates if name in ancestry or name not in model.encoding.columns
+        ]
+        candidates = candidates[kept]
+    if len(candidates.columns):
         modifiers, terms, risk = _modified(model, data, terms, risk, candidates)
     return replace(
         model, modifiers=modifiers, uncertainty=_uncertainty(model, data, terms, risk, jobs)
@@ -108,7 +115,9 @@ def _modified(
 def _groups(model: RiskModel, data: ModelData, columns: pd.DataFrame) -> Modifiers:
     """A level and a slope for each large group of a column that is no covariate.
 
-    They are not tested: a score is known to be weaker outside the ancestry of its GWAS.
+    They are not tested: a score is known to be weaker outside the ancestry of its GWAS. A group
+    that the covariates mark already, as principal components may, needs no level: the two would
+    get large and opposite coefficients.
     """
     found = Modifiers([], Equation(0.0, []), [], {})
     for name in columns.columns.difference(model.encoding.columns):
@@ -119,9 +128,18 @@ def _groups(model: RiskModel, data: ModelData, columns: pd.DataFrame) -> Modifie
             found.levels[name] = large
             for level in large[1:]:
                 members = (labels[labels.isin(large)] == level).to_numpy(float)
-                found.terms.extend([Term(name, level, members.mean(), members.std())] * 2)
-                found.by_score.extend([False, True])
+                by_score = [True] if _is_marked(labels == level, data.design) else [False, True]
+                term = Term(name, level, members.mean(), members.std())
+                found.terms.extend([term] * len(by_score))
+                found.by_score.extend(by_score)
     return found
+
+
+def _is_marked(members: pd.Series, design: np.ndarray) -> bool:
+    centred = members.to_numpy(float) - members.mean()
+    products = design @ centred
+    explained = products @ np.linalg.lstsq(design @ design.T, products)[0]
+    return bool(explained > _MARKED * (centred @ centred))
 
 
 def _is_large(members: np.ndarray, data: ModelData) -> bool:

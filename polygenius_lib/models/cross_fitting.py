@@ -34,6 +34,10 @@ class CrossFitted(RiskModel):
     def with_base(self, base: RiskModel) -> RiskModel:
         return self.whole.with_base(base.whole if isinstance(base, CrossFitted) else base)
 
+    def in_unit(self, unit: str | None) -> RiskModel:
+        parts = [part.in_unit(unit) for part in self.parts]
+        return CrossFitted(**_fields_of(self.whole.in_unit(unit)), parts=parts, folds=self.folds)
+
     def to_json(self) -> str:
         return self.whole.to_json()
 

@@ -9,13 +9,12 @@ from scipy import optimize, special
 
 from polygenius_lib.diagnostics import diagnostics_table
 from polygenius_lib.errors import PolyGeniusError, suggest
-from polygenius_lib.models.absolute import scale_after
 from polygenius_lib.models.families import KINDS
 from polygenius_lib.models.holding import at_their_mean, held_names
-from polygenius_lib.models.risk_model import Equation, RiskModel
+from polygenius_lib.models.local_ancestry import adjusted_here
+from polygenius_lib.models.risk_model import RiskModel
 from polygenius_lib.results import Result
-from polygenius_lib.stats import matrices
-from polygenius_lib.stats.design import Encoding, Term, complete_rows, learn_encoding
+from polygenius_lib.stats.design import Encoding, Term, complete_rows
 from polygenius_lib.stats.explained import varies
 from polygenius_lib.stats.names import RECALIBRATED
 from polygenius_lib.stats.response import Response
@@ -25,6 +24,7 @@ from polygenius_lib.study.sampling import sampling_of
 from polygenius_lib.study.study import Study
 
 _FAR, _FAIRLY_FAR, _OTHER_SCALE = 6, 3, 10  # in SDs, and as a ratio of SDs
+_SDS_BETWEEN_KNOTS = 3.3  # the outer ones are the 5th and 95th percentiles
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -70,7 +70,7 @@ def transfer(
 ) -> Transferred:
     """Make a model from another cohort ready to be tested on everyone in this one.
 
-    No coefficient changes, and no outcome is used. Times are converted to this outcome's unit.
+    Nothing is fitted to the outcome. Times are converted to this outcome's unit.
     Scores are standardised afresh, since another array or tool shifts and stretches them; so a
     true difference between the cohorts' mean scores is lost with that.
 
@@ -80,8 +80,8 @@ def transfer(
         Covariates or scores, by name or glob, to hold at the other cohort's mean: those that are
         missing here, and those that mean nothing here, such as centres and principal components.
     ancestry
-        This cohort's own columns of ancestry. They change no prediction, but effects per SD and
-        percentiles are adjusted for them.
+        This cohort's own columns of ancestry. The score is adjusted for them, and one SD of what
+        is left has the effect that it had in the other cohort.
     horizon, times
         When risks are wanted, in this outcome's unit, if not at the model's horizon. Between the
         model's own times, its baseline hazard is interpolated.
@@ -116,8 +116,11 @@ def transfer(
         for old, new in zip(ready.scores, scores, strict=True)
     ]
     rows += _covariate_shifts(ready, people.samples)
+    moved = adjusted_here(replace(ready, scores=scores), model, people, ancestry)
+    if not response.has_cases:
+        _require_same_unit(moved.predict(study), response)
     return Transferred(
-        _with_ancestry(replace(ready, scores=scores), people, ancestry),
+        moved,
         model.base and carried(model.base),
         pd.DataFrame(rows, columns=["term", "role", "shift", "scale"]),
         held,
@@ -251,51 +254,51 @@ def _covariate_shifts(
             ):
                 raise PolyGeniusError(
                     f"The covariate {column!r} seems to be in another unit or coding: in the "
-                    f"model's cohort, {term.name} had mean {term.mean:.3g} and SD {term.sd:.3g}. "
-                    f"Convert it under `derive`, or {_offer([column])}",
+                    f"model's cohort, {_as_it_was(term)}. Convert it under `derive`, or "
+                    + _offer([column]),
                     "a model does not suit the trait",
                 )
             rows.append((term.name, "covariate", shift, scale))
     return rows
 
 
+def _as_it_was(term: Term) -> str:
+    if term.knots:
+        return f"most values lay from {term.knots[0]:g} to {term.knots[-1]:g}"
+    return f"{term.name} had mean {term.mean:.3g} and SD {term.sd:.3g}"
+
+
 def _is_coded_otherwise(term: Term, column: pd.Series, shift: float, scale: float) -> bool:
-    is_squeezed = 1e-9 < scale < 1 / _OTHER_SCALE and abs(shift) > _FAIRLY_FAR
     if term.basis is not None:  # a rare basis function is far from its mean for many people
-        return not term.knots[0] / _FAR < column.median() < term.knots[-1] * _FAR and abs(shift) > 1
+        sd = np.ptp(term.knots) / _SDS_BETWEEN_KNOTS
+        is_beyond = not term.knots[0] / _FAR < column.median() < term.knots[-1] * _FAR
+        own = (
+            (column.median() - np.median(term.knots)) / sd,
+            (column.quantile(0.95) - column.quantile(0.05)) / np.ptp(term.knots),
+        )
+        return (is_beyond and abs(shift) > 1) or _is_far(*own)
     # Two codes a unit apart, such as 0 and 1, show in the mean and SD.
     low, share = divmod(term.mean, 1)
     had_two_codes = bool(np.isclose(term.sd**2, share * (1 - share), rtol=0.02)) and not term.link
     is_recoded = had_two_codes and column.nunique() <= 2 and not column.isin([low, low + 1]).all()
-    return is_recoded or is_squeezed or abs(shift) > _FAR or scale > _OTHER_SCALE
+    return is_recoded or _is_far(shift, scale)
 
 
-def _with_ancestry(model: RiskModel, study: Study, ancestry: Sequence[str]) -> RiskModel:
-    """The model with its score's SD learnt here, after these columns, whose coefficients are 0."""
-    if not model.scores:
-        return model
-    added = [name for name in ancestry if name not in model.encoding.columns]
-    local = learn_encoding(study.samples, added, Response("continuous", np.zeros(len(study))))
-    count, zeros = len(model.covariates), [0.0] * len(local.terms)
+def _is_far(shift: float, scale: float) -> bool:
+    is_squeezed = 1e-9 < scale < 1 / _OTHER_SCALE and abs(shift) > _FAIRLY_FAR
+    return is_squeezed or abs(shift) > _FAR or scale > _OTHER_SCALE
 
-    def widened(equation: Equation) -> Equation:
-        own = equation.coefficients
-        return replace(equation, coefficients=[*own[:count], *zeros, *own[count:]])
 
-    columns, modifiers = [*model.ancestry_terms, *ancestry], model.modifiers
-    model = replace(
-        model,
-        covariates=[*model.covariates, *local.terms],
-        levels=model.levels | local.levels,
-        equations={name: widened(each) for name, each in model.equations.items()},
-        modifiers=modifiers and replace(modifiers, shift=widened(modifiers.shift)),
-        score_scale=None,
-    )
-    score = model.adjusted_score(study)
-    scored = np.flatnonzero(np.isfinite(score))
-    design = matrices.take(matrices.as_rows(model.covariate_design(study)), scored)
-    scale = scale_after(model.covariates, design, score[scored], columns)
-    return replace(model, score_scale=scale)
+def _require_same_unit(predicted: pd.Series, response: Response) -> None:
+    values = response.values[response.known]
+    apart = abs(predicted.mean() - values.mean())
+    if apart > _FAIRLY_FAR * values.std() or predicted.std() > _FAIRLY_FAR * values.std():
+        raise PolyGeniusError(
+            f"The outcome seems to be in another unit: the model predicts about "
+            f"{predicted.mean():.3g}, and its mean here is {values.mean():.3g}. Convert it under "
+            "`derive`, and name that column as the outcome.",
+            "a model does not suit the trait",
+        )
 
 
 def _intercept_shift(response: Response, offset: np.ndarray, is_case_control: bool) -> float:

@@ -19,6 +19,7 @@ def held_names(model: RiskModel, patterns: Iterable[str]) -> list[str]:
     """
     known = [*model.encoding.columns, *(term.column for term in model.scores)]
     known += model.base.encoding.columns if model.base else []
+    known += model.modifiers.levels if model.modifiers else []
     held: list[str] = []
     for pattern in [patterns] if isinstance(patterns, str) else patterns:
         found = [name for name in known if name == pattern or fnmatchcase(name, pattern)]
@@ -54,7 +55,10 @@ def at_their_mean(model: RiskModel, held: list[str]) -> RiskModel:
     scores = [term.column not in held for term in model.scores]
     modifiers, scale = model.modifiers, model.score_scale
     if modifiers:
-        stays = [term.column not in held for term in modifiers.terms]
+        # A group's own level goes with the components, as it would were it a covariate.
+        has_level = set(held).isdisjoint(model.ancestry_terms)
+        pairs = zip(modifiers.terms, modifiers.by_score, strict=True)
+        stays = [term.column not in held and (by_score or has_level) for term, by_score in pairs]
         terms = list(compress(modifiers.terms, stays))
         by_score = list(compress(modifiers.by_score, stays))
         shift = reduced(modifiers.shift, [True, *stays])

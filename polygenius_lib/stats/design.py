@@ -108,6 +108,13 @@ class Encoding:
             row /= term.sd
         return design
 
+    def levels_with(self, samples: pd.DataFrame) -> dict[str, list[str]]:
+        """``levels`` with these people's too, which take the reference level if they are new."""
+        return {
+            name: [*dict.fromkeys([*known, *_labels(samples[name]).categories])]
+            for name, known in self.levels.items()
+        }
+
     def _known_labels(self, column: pd.Series) -> pd.Categorical:
         labels, known = _labels(column), self.levels[str(column.name)]
         unseen = labels.notna() & ~labels.isin(known)

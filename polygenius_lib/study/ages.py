@@ -13,11 +13,12 @@ from polygenius_lib.stats.survival import times_of
 from polygenius_lib.stats.units import converted
 
 OLDEST = 125
-# Names that can only mean the age at entry, and UK Biobank's two fields in its three spellings.
+UKB_PREFIX = r"(p|f\.|n_|x(?=\d+[._]\d+[._]))?"  # before a field's number, in each export
+# Names that can only mean the age at entry, and UK Biobank's two fields.
 _START = r"entry|recruit(ment|ed)?|baseline|enrol+(ment|ed)?|assessment|start|index|inclusion|0"
 _AGE_AT_ENTRY = re.compile(
     rf"age([\W_]?(at[\W_]?)?({_START}))?([\W_]?(years|yrs))?|({_START})[\W_]?age"
-    r"|(p|f\.)?(21003|21022)([\W_]i?0.*)?",
+    rf"|{UKB_PREFIX}(21003|21022)([\W_]i?0.*)?",
     re.IGNORECASE,
 )
 

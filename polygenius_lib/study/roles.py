@@ -5,15 +5,21 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-# Everyday names, and UK Biobank's fields in its three spellings.
-_AGE = r"(.*[\W_])?age([\W_].*)?|(p|f\.)?(21003|21022)([\W_].*)?"
-_SEX = r"(.*[\W_])?(sex|gender|male|female)([\W_].*)?|(p|f\.)?(31|22001)([\W_].*)?"
-_COMPONENT = r"(.*[\W_])?pc_?\d+(_avg)?|(p|f\.)?22009[\W_].*"
+from polygenius_lib.study.ages import UKB_PREFIX, named_age_at_entry
+
+# Everyday names, and UK Biobank's fields.
+_AGE = rf"(.*[\W_])?age([\W_].*)?|{UKB_PREFIX}(21003|21022)([\W_].*)?"
+_AGE_AT_AN_EVENT = r"menarche|menopause|birth|onset|diagnos|death|first|last|educ|smok|[mp]aternal"
+_SEX = rf"(.*[\W_])?(sex|gender|male|female)([\W_].*)?|{UKB_PREFIX}(31|22001)([\W_].*)?"
+_COMPONENT = rf"(.*[\W_])?pc_?\d+(_avg)?|{UKB_PREFIX}22009[\W_].*"
 NOT_RECORDED = "not recorded"
 
 
 def age_column(columns: Iterable[str]) -> str | None:
-    return _named(_AGE, columns)
+    """The age at entry if one is named so, and never the age at an event, such as menarche."""
+    names = list(columns)
+    others = (name for name in names if not re.search(_AGE_AT_AN_EVENT, name, re.I))
+    return named_age_at_entry(names) or _named(_AGE, others)
 
 
 def sex_column(columns: Iterable[str]) -> str | None:

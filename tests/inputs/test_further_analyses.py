@@ -115,3 +115,13 @@ def test_the_age_at_entry_is_found_only_where_it_can_be_one(load):
     assert [load(each).age_at_entry for each in (from_birth, z_scores)] == [None, None]
     with pytest.raises(pg.PolyGeniusError, match=r"age_at_entry: .* over 125"):
         load(from_birth, age_at_entry="age")
+
+
+def test_a_saved_model_judges_a_clinical_risk_only_at_its_own_time(load, saved, tmp_path):
+    with pytest.raises(pg.PolyGeniusError, match="is a risk by 10 years"):
+        load(model=saved, horizon=5)
+    plan = pg.Analysis(pg.surv("time", "status", unit="years"), covariates=["age"])
+    plan.fit(pg.Study(PEOPLE, COHORT.scores), "score").save(tmp_path / saved)
+    with pytest.raises(pg.PolyGeniusError, match="Set `horizon` to that time"):
+        load(model=saved, clinical_risk="clinical")
+    assert load(model=saved, clinical_risk="clinical", horizon=10).clinical_risk == "clinical"

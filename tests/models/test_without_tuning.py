@@ -55,13 +55,38 @@ def test_ancestry_groups_are_held_with_the_components_that_offset_them():
     assert pg.transfer(model, here, "case", at_mean=["PC*"]).held == terms
 
 
-def test_this_cohort_s_ancestry_adjusts_the_score_and_changes_no_risk():
-    here = changed(scores=HERE.scores.add(HERE.samples["PC2"], axis=0))
-    plain, adjusted = (pg.transfer(frozen(), here, DAYS, ancestry=each) for each in ([], ["PC2"]))
-    np.testing.assert_allclose(adjusted.model.risk(here), plain.model.risk(here))
-    score = adjusted.model.adjusted_score(here)
-    assert score.std(ddof=1) == pytest.approx(1)
-    assert np.corrcoef(score, here.samples["PC2"])[0, 1] == pytest.approx(0, abs=1e-9)
+@pytest.mark.parametrize("score", [SCORE, "ensemble"])
+def test_a_score_that_ancestry_shifts_in_either_cohort_gives_the_same_risks(score):
+    def shifted(study, by):
+        return changed(study, study.scores.add(by * study.samples["PC2"], axis=0))
+
+    plan, found = pg.Analysis(DAYS, covariates=["age", "PC2"], ancestry=["PC2"]), []
+    for there, here in ((0, 0), (0, 2), (2, 0))[: 3 if score == SCORE else 2]:
+        model, people = plan.fit(shifted(THERE, there), score), shifted(HERE, here)
+        moved = pg.transfer(model, people, DAYS, at_mean=["PC2"], ancestry=["PC2"]).model
+        found.append([moved.risk(people), moved.predict(people)])
+        adjusted = moved.adjusted_score(people)
+        assert (adjusted.mean(), adjusted.std(ddof=1)) == pytest.approx((0, 1), abs=1e-9)
+        assert np.corrcoef(adjusted, HERE.samples["PC2"])[0, 1] == pytest.approx(0, abs=1e-9)
+        assert moved.risk_equation()[1][-1] == pytest.approx(model.risk_equation()[1][-1])
+    for other in found[1:]:
+        # An ensemble's scores are each standardised with their shift, which reweighs them a little.
+        np.testing.assert_allclose(other, found[0], rtol=1e-5 if score == SCORE else 0.1)
+
+
+def test_a_spline_or_an_outcome_in_another_unit_is_refused():
+    with pytest.raises(pg.PolyGeniusError, match=r"another unit or coding.*lay from"):
+        model = frozen(covariates=["spline(age)"])
+        pg.transfer(model, changed(age=HERE.samples["age"] / 11 + 4), DAYS)
+    model = frozen("measurement")
+    with pytest.raises(pg.PolyGeniusError, match="outcome seems to be in another unit"):
+        pg.transfer(model, changed(measurement=HERE.samples["measurement"] / 38.67), "measurement")
+
+
+def test_cross_fitted_risks_are_the_same_in_another_unit():
+    crossed = pg.cross_fit(HERE, pg.Analysis(DAYS, covariates=["age"]), SCORE, folds=2)
+    in_years = crossed.in_unit("years")
+    np.testing.assert_allclose(in_years.risk(HERE, in_years.horizon), crossed.risk(HERE))
 
 
 @pytest.mark.parametrize(

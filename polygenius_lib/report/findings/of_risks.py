@@ -100,11 +100,12 @@ def odds_range(table: pd.DataFrame) -> str:
     )
 
 
-def sampling(model: RiskModel) -> str:
+def sampling(model: RiskModel, is_external: bool = False) -> str:
     """Whose risks these are."""
     if model.sampling == "cohort":
         cure = " If cases were recruited on purpose, set `sampling: case_control`."
-        told = "The study is taken as a **cohort**, and risks are those of this cohort."
+        whose = "the cohort that fitted the model" if is_external else "this cohort"
+        told = f"The study is taken as a **cohort**, and risks are those of {whose}."
         return told + cure * (model.kind == "binary")
     told = "The study is taken as **case-control**"
     cure = "If cases are truly this common, set `sampling: cohort`."
@@ -124,7 +125,7 @@ def risk_basis(model: RiskModel) -> str:
         told.append("Controls may have been matched on age and sex, so neither is shown.")
     if model.modifiers:
         columns = listed(dict.fromkeys(term.column for term in model.modifiers.terms))
-        told.append(f"These risks let the score's effect change with {columns}.")
+        told.append(f"These figures let the score's effect change with {columns}.")
     return " ".join(told)
 
 
