@@ -13,7 +13,9 @@ from polygenius_lib.disclosure import columns, rounding
 from polygenius_lib.disclosure.numbers import Estimates, Measure, Numbers
 from polygenius_lib.disclosure.rounding import is_small, midpoint, to_midpoint
 from polygenius_lib.disclosure.rules import Rules
+from polygenius_lib.disclosure.tallies import tally_of
 from polygenius_lib.metrics import Metric, Scale
+from polygenius_lib.stats.explained import varies
 from polygenius_lib.stats.names import GROUPS, RECALIBRATED
 
 Z = 1.959964  # for a 95% interval
@@ -83,7 +85,7 @@ def _shares(
     se = np.sqrt(value * (1 - value) / size)
     centre, margin = value + Z**2 / (2 * size), Z * np.sqrt(se**2 + (Z / (2 * size)) ** 2)
     lower, upper = (np.clip((centre + by) / (1 + Z**2 / size), 0, 1) for by in (-margin, margin))
-    fresh = Estimates(value, lower, upper, se).where(share != 0, exact.times(factor))
+    fresh = Estimates(np.where(share == 0, 0, value), np.where(share == 0, 0, lower), upper, se)
     pairs = zip(vars(exact).values(), vars(fresh).values(), strict=True)
     return Estimates(*(np.where(np.isnan(old), np.nan, new) for old, new in pairs)), factor
 
@@ -92,9 +94,8 @@ def _along_curves(
     values: np.ndarray, numbers: Numbers, cases: np.ndarray, rises: bool = True
 ) -> np.ndarray:
     """A curve stays level for as long as its shared count does, or each step would be a case."""
-    table = numbers.table
-    along = next((name for name in ("time", "age") if name in numbers.keys), None)
-    if along is None or "at_risk" not in table:
+    table, along = numbers.table, numbers.along
+    if along is None:
         return values
     labels = [name for name in table if name not in numbers.values and not name.startswith("#")]
     curves = [table[name].astype(str) for name in {*labels, *numbers.keys} - {along}]
@@ -124,17 +125,14 @@ def _of_predictions(numbers: Numbers, rules: Rules) -> np.ndarray:
 
 
 def _beside_another_cohort(name: str, numbers: Numbers, rules: Rules) -> np.ndarray:
-    """A 0/1 term's mean and SD here, in SDs of another cohort, which both tell its count."""
-    marked = np.array([rules.people.marked_by(str(term)) for term in numbers.table["term"]], float)
-    people, shift, scale = len(rules.people.tested), *map(numbers.first, ("shift", "scale"))
-    exact = marked / people
-    shared = midpoint(marked, rules.min_cell) / midpoint(people, rules.min_cell)
-    their_sd = np.sqrt(exact * (1 - exact)) / scale
-    moved = {
-        "shift": shift + (shared - exact) / their_sd,
-        "scale": np.sqrt(shared * (1 - shared)) / their_sd,
-    }
-    return np.where(marked > 0, moved[name], numbers.first(name))
+    """A term's mean and SD here, in SDs of another cohort. With few values they tell its counts."""
+    shift, scale = numbers.first("shift").copy(), numbers.first("scale").copy()
+    for row, term in enumerate(numbers.table["term"]):
+        values = rules.people.values_of(str(term))
+        if values is not None and varies(values) and (tally := tally_of(values)):
+            (mean, sd), their_sd = tally.moments(rules.min_cell), values.std() / scale[row]
+            shift[row], scale[row] = shift[row] + (mean - values.mean()) / their_sd, sd / their_sd
+    return shift if name == "shift" else scale
 
 
 def _metrics(exact: Estimates, numbers: Numbers, rules: Rules, shares: np.ndarray) -> Estimates:

@@ -1,12 +1,14 @@
 """A saved model, with the digits that its error supports and no count in disguise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from polygenius_lib.disclosure import rounding
 from polygenius_lib.disclosure.rounding import midpoint, significant, to_midpoint
+from polygenius_lib.disclosure.tallies import Tally, tally_of
 from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.stats.incidence import counts_by
 from polygenius_lib.stats.response import Response
@@ -33,6 +35,8 @@ class Support:
         About the least standard error that a standardised term can have.
     min_cell
         No term rests on fewer people.
+    tallies
+        Of each standardised covariate term that has only a few values, by its place.
     """
 
     people: int
@@ -40,17 +44,20 @@ class Support:
     diagnosed: list[int]
     error: float
     min_cell: int
+    tallies: dict[int, Tally] = field(default_factory=dict)
 
 
 def support_of(
-    response: Response, predictor: np.ndarray, times: list[float], min_cell: int
+    response: Response, design: np.ndarray, predictor: np.ndarray, times: list[float], min_cell: int
 ) -> Support:
+    case = response.case if response.has_cases else None
+    tallies = {at: found for at, row in enumerate(design) if (found := tally_of(row, case))}
     if not response.has_cases:
         error = np.std(response.values - predictor) / np.sqrt(len(response))
-        return Support(len(response), 0, [], float(error), min_cell)
+        return Support(len(response), 0, [], float(error), min_cell, tallies)
     cases = int(response.case.sum())
     diagnosed = counts_by(response, np.array(times))[0].tolist() if times else []
-    return Support(len(response), cases, diagnosed, max(cases, 1) ** -0.5, min_cell)
+    return Support(len(response), cases, diagnosed, max(cases, 1) ** -0.5, min_cell, tallies)
 
 
 def shared_model(saved: Saved, min_cell: int) -> Saved:
@@ -58,23 +65,25 @@ def shared_model(saved: Saved, min_cell: int) -> Saved:
     if min_cell <= 1 or ("support" not in saved and _is_shared(saved)):
         return saved
     support = _support(saved, min_cell)
-    covariates, centres, scales = _restandardised(saved["covariates"], support, min_cell)
-    scores, score_centres, score_scales = _restandardised(saved["scores"], support, min_cell)
+    covariates, centres, scales = _restandardised(
+        saved["covariates"], support, min_cell, support.tallies
+    )
+    scores, score_centres, score_scales = _restandardised(saved["scores"], support, min_cell, {})
     # Small weights on many scores that are alike would all be rounded the same way.
     parts = max(np.sqrt(len(covariates) + len(scores)), len(scores), 1)
     decimals = np.nan_to_num(rounding.decimals_for(support.error / parts), nan=_DIGITS)
 
-    def equation(exact: Saved, centres: Any, scales: Any, level: float = 0) -> Saved:
+    def equation(exact: Saved, centres: Any, scales: Any) -> Saved:
         slopes = np.array(exact["coefficients"])
-        intercept = exact["intercept"] + slopes @ centres + level
+        intercept = exact["intercept"] + slopes @ centres
         numbers = rounding.rounded(np.append(intercept, slopes * scales), decimals).tolist()
         return {"intercept": numbers[0], "coefficients": numbers[1:]}
 
     known: Saved = {"covariates": covariates, "scores": scores}
     both = np.append(centres, score_centres), np.append(scales, score_scales)
     known["equations"] = {
-        name: equation(each, *both, _odds_moved(saved, support, min_cell) * (name == "logistic"))
-        for name, each in saved["equations"].items()
+        name: equation(_undisguised(saved, name, support, min_cell), *both)
+        for name in saved["equations"]
     }
     if saved["hazards"]:
         # A cumulative hazard rises by nearly the same step at each diagnosis.
@@ -88,7 +97,7 @@ def shared_model(saved: Saved, min_cell: int) -> Saved:
         known["score_scale"] = _undeclared(scale, min_cell) | {"slopes": slopes}
     centres, scales = np.append(centres, 0), np.append(scales, 1)  # and the adjusted score
     if modifiers := saved.get("modifiers"):
-        terms, _, own = _restandardised(modifiers["terms"], support, min_cell)
+        terms, _, own = _restandardised(modifiers["terms"], support, min_cell, {})
         centres, scales = np.pad(centres, (0, len(own))), np.append(scales, own)
         shift = equation(modifiers["shift"], centres, scales)
         known["modifiers"] = modifiers | {"terms": terms, "shift": shift}
@@ -96,6 +105,8 @@ def shared_model(saved: Saved, min_cell: int) -> Saved:
         share = midpoint(support.cases, min_cell) / midpoint(support.people, min_cell)
         known["case_share"] = float(significant(share, _DIGITS))
     if uncertainty := saved.get("uncertainty"):
+        for at, tally in support.tallies.items():
+            scales[at] *= tally.error_to_middle(min_cell, by_controls=not saved["hazards"])
         covariance = _covariance(np.array(uncertainty["covariance"]), scales, support, min_cell)
         known["uncertainty"] = {"covariance": covariance}
     rest = {name: each for name, each in saved.items() if name not in (*known, "support")}
@@ -103,7 +114,7 @@ def shared_model(saved: Saved, min_cell: int) -> Saved:
 
 
 def _support(saved: Saved, min_cell: int) -> Support:
-    support = Support(**saved["support"]) if "support" in saved else None
+    support = TypeAdapter(Support).validate_python(saved["support"]) if "support" in saved else None
     if support is None or support.min_cell < min_cell:
         raise PolyGeniusError(
             f"The model {saved['name']!r} cannot be shared: a term of it may rest on fewer than "
@@ -119,7 +130,7 @@ def _is_shared(saved: Saved) -> bool:
 
 
 def _restandardised(
-    terms: list[Saved], support: Support, min_cell: int
+    terms: list[Saved], support: Support, min_cell: int, tallies: dict[int, Tally]
 ) -> tuple[list[Saved], np.ndarray, np.ndarray]:
     """The terms with rounded means and SDs, and how far each centre and scale has moved.
 
@@ -136,13 +147,29 @@ def _restandardised(
         share = rounding.rounded(
             np.where(mean > 0.5, 1 - rarer, rarer), rounding.decimals_of(rarer, _DIGITS)
         )
-        new_sd = significant(np.where(is_share, np.sqrt(share * (1 - share)), sd), _DIGITS)
-    new_mean = np.where(is_share, share, rounding.rounded(mean, rounding.decimals_of(sd, _DIGITS)))
+        moments = [
+            tallies[at].moments(min_cell) if at in tallies else (0, 1) for at in range(len(sd))
+        ]
+        moved, stretched = np.reshape(moments, (-1, 2)).T * sd
+        new_sd = significant(np.where(is_share, np.sqrt(share * (1 - share)), stretched), _DIGITS)
+    new_mean = rounding.rounded(mean + moved, rounding.decimals_of(new_sd, _DIGITS))
+    new_mean = np.where(is_share, share, new_mean)
     rounded = [
         _undeclared(term, min_cell) | {"mean": float(centre), "sd": float(scale)}
         for term, centre, scale in zip(terms, new_mean, new_sd, strict=True)
     ]
     return rounded, (new_mean - mean) / sd, new_sd / sd
+
+
+def _undisguised(saved: Saved, name: str, support: Support, min_cell: int) -> Saved:
+    """An equation whose intercept and coefficients tell no count."""
+    exact, is_logistic = saved["equations"][name], name == "logistic"
+    intercept, slopes = exact["intercept"], list(exact["coefficients"])
+    for at, tally in support.tallies.items():
+        level, slope = tally.line_to_middle(min_cell, by_controls=is_logistic)
+        intercept, slopes[at] = intercept + level, slopes[at] + slope
+    level = _odds_moved(saved, support, min_cell) * is_logistic
+    return {"intercept": intercept + level, "coefficients": slopes}
 
 
 def _odds_moved(saved: Saved, support: Support, min_cell: int) -> float:

@@ -81,6 +81,12 @@ class Numbers:
     def cases(self) -> np.ndarray:
         return self.first(*columns.CASES)
 
+    @cached_property
+    def along(self) -> str | None:
+        """The column of times or ages, if the rows are points of curves."""
+        names = (name for name in ("time", "age") if name in self.keys and "at_risk" in self.table)
+        return next(names, None)
+
     def of_metric(self, is_so: Callable[[Metric], object]) -> np.ndarray:
         """For each row, the answer to a question about its metric."""
         codes, metrics = self._metrics

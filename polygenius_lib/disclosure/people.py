@@ -40,8 +40,9 @@ class People:
     def is_rare_when_held_out(self, stratum: object) -> bool:
         return stratum in self._rare_when_held_out
 
-    def without_rare(self, message: str, instead: str) -> str:
-        """The message with none of those labels between quotes."""
+    def without_rare(self, message: str, instead: str, is_of_a_few: bool = False) -> str:
+        """The message with none of those labels between quotes, nor the first if it is of a few."""
+        message = _QUOTED.sub(instead, message, count=1) if is_of_a_few else message
         return _QUOTED.sub(lambda found: instead if self._is_named(found[2]) else found[0], message)
 
     @cached_property
@@ -58,14 +59,16 @@ class People:
     def models_are_external(self) -> bool:
         return self._cohort is not None and self._cohort.mode == "external"
 
-    def marked_by(self, term: str) -> float:
-        """How many of those tested have a level, or a 1 in a 0/1 column; NaN for other terms."""
+    def values_of(self, term: str) -> np.ndarray | None:
+        """A number, or a level's indicator, among those tested; None for any other term."""
         for name, values in self._sets[-1].items() if self._sets else ():
             if term.startswith(f"{name}="):
-                return (values.astype(str) == term.removeprefix(f"{name}=")).sum()
-            if term == name and values.isin([0, 1]).all():
-                return values.sum()
-        return np.nan
+                return (values.astype(str) == term.removeprefix(f"{name}=")).to_numpy(float)
+            if term == name:
+                return (
+                    pd.to_numeric(values.astype(object), errors="coerce").dropna().to_numpy(float)
+                )
+        return None
 
     def cases_fitted(self, times: np.ndarray) -> np.ndarray:
         """The cases behind a risk that is predicted for each time; a missing one is the horizon."""
@@ -106,7 +109,8 @@ class People:
 
     @cached_property
     def _rare_when_held_out(self) -> set[str]:
-        return _levels(self._sets[-1], self._min_cell)[0] if self._sets else set()
+        """A stratum does not say of which column it is, so a label counts if any has few of it."""
+        return _by_size(self._sets[-1], self._min_cell)[0] - _OURS if self._sets else set()
 
 
 def picks_out_a_few(numbers: pd.Series, min_cell: int) -> bool:
@@ -123,10 +127,15 @@ def _levels(people: pd.DataFrame, min_cell: int) -> tuple[set[str], set[str]]:
 
     A rare one is there as ``column=level``, and as ``level`` unless another column has many of it.
     """
+    rare, common = _by_size(people, min_cell)
+    return rare - common - _OURS, common | _OURS
+
+
+def _by_size(people: pd.DataFrame, min_cell: int) -> tuple[set[str], set[str]]:
     rare, common = set[str](), set[str]()
     for name, values in people.select_dtypes(["object", "string", "category", "bool"]).items():
         sizes = values.value_counts()
         levels, few = sizes.index.astype(str), sizes.to_numpy() < min_cell
         rare.update(levels[few], f"{name}=" + levels[few])
         common.update(levels[~few])
-    return rare - common - _OURS, common | _OURS
+    return rare, common

@@ -53,7 +53,8 @@ def share(table: pd.DataFrame, rules: Rules | int, *, keep_order: bool = False) 
     # How many such rows there are would be a small count too.
     unnamed = [name for name in labels if name.startswith("#")]
     repeated = np.zeros(len(shared), bool)
-    repeated[nameless] = shared[nameless].drop(columns=unnamed).astype(str).duplicated()
+    alike = nameless | _is_of_a_few(numbers)
+    repeated[alike] = shared[alike].drop(columns=unnamed).astype(str).duplicated()
     return _unflattened(shared, table, labels, rules)[~repeated]
 
 
@@ -114,6 +115,12 @@ def _about_a_few(numbers: Numbers, rules: Rules) -> np.ndarray:
     return few
 
 
+def _is_of_a_few(numbers: Numbers) -> np.ndarray:
+    """The diagnostics that name a level of which there are only a few where it was merged."""
+    is_merged = np.asarray(numbers.table.get("code", "") == "level_merged")
+    return is_merged & is_small(numbers.total, numbers.min_cell)
+
+
 def _tallies(numbers: Numbers) -> list[str]:
     """The undeclared columns that hold nothing but whole numbers."""
     values = {name: numbers.values[name] for name in numbers.undeclared}
@@ -131,13 +138,16 @@ def _shared_numbers(
     for name in (*_tallies(numbers), *{"controls"} & set(exact)):
         thin |= is_small(np.abs(exact[name]), limit)
 
-    shared = {
-        name: (round_down(exact[name], limit), few | is_small(exact[name], limit))
-        for name in numbers.counts
-    }
+    # Along a curve, the step from 0 to hidden would date one person's diagnosis or death.
+    so_far = {*columns.CASES, "deaths"} & set(exact) if numbers.along else set()
+    hidden = {name: few | is_small(exact[name], limit) for name in numbers.counts}
+    hidden |= {name: hidden[name] | (exact[name] == 0) for name in so_far}
+    shared = {name: (round_down(exact[name], limit), hidden[name]) for name in numbers.counts}
     for measure in numbers.measures:
         # A prediction for a group rests on how many they are, and not on what befell them.
         blank = few if measure.value in (*columns.PREDICTIONS, "died") else thin
+        if so_far and measure.value not in (*columns.PREDICTIONS, *columns.RATES):
+            blank = blank | (numbers.first(columns.SHARES.get(measure.value), *columns.CASES) == 0)
         for name, values in shared_estimates(numbers, measure, rules).items():
             shared[name] = np.where(blank, np.nan, values), never
     for name in numbers.p_values:
@@ -145,10 +155,10 @@ def _shared_numbers(
         blank = thin | lost[0] if lost else thin
         shared[name] = np.where(blank, np.nan, shared_p_values(exact[name])), never
     for name in numbers.undeclared:
-        values, hidden = shared_undeclared(exact[name], limit)
+        values, is_hidden = shared_undeclared(exact[name], limit)
         is_count = is_whole(exact[name])
         blank = few | thin & ~is_count
-        shared[name] = np.where(blank, np.nan, values), hidden & ~blank | few & is_count
+        shared[name] = np.where(blank, np.nan, values), is_hidden & ~blank | few & is_count
     return shared
 
 
@@ -180,7 +190,10 @@ def _hide_labels(
     for name in shared:
         cells = shared[name]
         if name == "message":
-            shared[name] = [rules.people.without_rare(str(text), "(rare)") for text in cells]
+            messages = zip(cells, _is_of_a_few(numbers), strict=True)
+            shared[name] = [
+                rules.people.without_rare(str(text), "(rare)", few) for text, few in messages
+            ]
         elif cells.dtype.kind in "mM" or isinstance(next(iter(cells.dropna()), None), date):
             shared[name] = HIDDEN
         elif nameless.any() and name not in columns.NAMES:

@@ -129,7 +129,7 @@ def fit_model(
         else None,
         sampling=sampling_of(data.response, getattr(outcome, "sampling", None)),
         prevalence=data.response.prevalence,
-        support=support_of(data.response, parts[1], grid, min_cell) if parts else None,
+        support=support_of(data.response, data.design, parts[1], grid, min_cell) if parts else None,
     )
     if model.scores and parts:
         with single_threaded_blas():

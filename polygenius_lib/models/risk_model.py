@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from polygenius_lib.disclosure.models import Support, shared_model
 from polygenius_lib.errors import PolyGeniusError, require_known
 from polygenius_lib.models.families import FAMILIES, KINDS, Family
-from polygenius_lib.stats.design import Encoding, Term
+from polygenius_lib.stats.design import UNNAMED, Encoding, Term
 from polygenius_lib.stats.regression import linear_predictor
 from polygenius_lib.stats.response import Kind
 from polygenius_lib.stats.units import converted
@@ -325,6 +325,7 @@ def _migrated(saved: Any) -> Any:
     if isinstance(saved, dict) and saved.get("format", 1) == 1:
         kind = saved.get("kind")
         saved = saved | {"kind": "time_to_event" if kind == "dated" else kind, "format": 2}
+        saved = json.loads(json.dumps(saved).replace("(one person's level)", UNNAMED))
     return saved
 
 

@@ -29,7 +29,7 @@ MAX_LEVELS = 500
 _MAX_UNSEEN = 0.05
 # Stands for levels that a few people have, whose names would tell of them. Where there are such
 # levels, many new people will have an unseen one. Saved models hold this very text.
-_UNNAMED, _MAX_UNSEEN_IF_UNNAMED = "(one person's level)", 0.75
+UNNAMED, _MAX_UNSEEN_IF_UNNAMED = "(rare levels)", 0.75
 _REST = 0  # stands for the levels that have no indicator, whose names are all text
 _NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 
@@ -118,7 +118,7 @@ class Encoding:
     def _known_labels(self, column: pd.Series) -> pd.Categorical:
         labels, known = _labels(column), self.levels[str(column.name)]
         unseen = labels.notna() & ~labels.isin(known)
-        if unseen.mean() > (_MAX_UNSEEN_IF_UNNAMED if _UNNAMED in known else _MAX_UNSEEN):
+        if unseen.mean() > (_MAX_UNSEEN_IF_UNNAMED if UNNAMED in known else _MAX_UNSEEN):
             raise PolyGeniusError(
                 f"The covariate {column.name!r} holds {labels[unseen][0]!r}, which the model has "
                 f"not seen. Code it as when the model was fitted: {', '.join(known[:10])}.",
@@ -173,8 +173,8 @@ def learn_design(
             if _is_rare_flag(numbers, response, folds):
                 factors[variable] = []
                 message = (
-                    f"Dropped the covariate {name!r}: one of its two values has too few cases or "
-                    "controls to fit."
+                    f"Dropped the covariate {name!r}: one of its two values has too few people, "
+                    "cases or controls to fit."
                 )
                 remarks.append(Diagnostic("level_merged", message, analysis="covariates"))
                 continue
@@ -264,7 +264,7 @@ def _indicators(
     if not sound.any():
         return [], []
     reference = int(np.argmax(np.where(sound, sizes, -1)))
-    lacks = "cases or controls" if response.has_cases else "people"
+    lacks = "people, cases or controls" if response.has_cases else "people"
     told = _tellable(labels, smallest)
     joined = [
         Diagnostic(
@@ -272,6 +272,7 @@ def _indicators(
             f"The level {told[level]!r} of {name!r} has too few {lacks} to fit, and joins "
             f"{names[reference]!r}.",
             analysis="covariates",
+            people=int(sizes[level]),
         )
         for level in np.flatnonzero(~sound & (sizes > 0))
     ]
@@ -300,7 +301,7 @@ def _has_both_classes(
 
 def _tellable(labels: pd.Categorical, smallest: int) -> list[str]:
     sizes = labels.value_counts()
-    return [_UNNAMED if 0 < size < max(smallest, 2) else level for level, size in sizes.items()]
+    return [UNNAMED if 0 < size < max(smallest, 2) else level for level, size in sizes.items()]
 
 
 def _fewest_in_training(codes: np.ndarray, levels: int, folds: np.ndarray | None) -> np.ndarray:

@@ -126,3 +126,26 @@ def test_a_model_that_was_fitted_under_a_lower_limit_is_refused(study):
     assert model.shared(1) == model
     with pytest.raises(pg.PolyGeniusError, match="Fit it again with `min_cell=10`"):
         model.shared(10)
+
+
+@pytest.mark.parametrize("outcome", ["case", ONSET])
+def test_a_levels_coefficient_and_variance_do_not_tell_its_few_cases(outcome):
+    people, read = simulate.study(3_000, scores=1), []
+    is_case = people.samples["case"] == 1
+    for cases in (1, 4):
+        east = np.where(is_case, is_case.cumsum() <= cases, (~is_case).cumsum() <= 100)
+        marked = with_columns(people, centre=np.where(east, "east", "north"))
+        model = pg.fit_model(marked, outcome, covariates=["centre"], score=people.score_names()[0])
+        shared = model.shared()
+        variance = shared.uncertainty.covariance[-2][-2] / shared.covariates[0].sd ** 2
+        read.append([1 / variance, shared.ratios(shared.families[-1].name)["centre=east"]])
+    assert read[0] == pytest.approx(read[1], rel=0.25)  # in the exact models, 1 to 4
+
+
+def test_the_mean_and_sd_of_a_dosage_do_not_tell_its_few_homozygotes(study):
+    found = set()
+    for homozygotes in (1, 4):
+        dose = np.repeat([2, 1, 0], [homozygotes, 84 - homozygotes, len(study) - 84])
+        model = pg.fit_model(with_columns(study, dose=dose), "level", covariates=["dose"])
+        found.update(model.shared().covariates)
+    assert len(found) == 1

@@ -5,7 +5,10 @@ import pandas as pd
 import pytest
 from statsmodels.stats.proportion import proportion_confint
 
+from polygenius_lib.diagnostics import diagnostics_table
 from polygenius_lib.disclosure import HIDDEN, declare, share
+from polygenius_lib.stats.design import learn_encoding
+from polygenius_lib.stats.response import Response
 
 H = HIDDEN
 
@@ -95,6 +98,31 @@ def test_a_curve_is_level_for_as_long_as_its_shared_count_and_never_falls():
     assert curve["estimate"].nunique() == curve["n_events"].nunique() == 4
     assert curve["estimate"].is_monotonic_increasing
     assert curve["estimate"].iloc[2::5].tolist() == pytest.approx(risks[6::5], rel=0.02)
+
+
+def test_a_curve_does_not_show_at_what_age_its_first_case_fell_ill():
+    cases = np.array([0, 0, 1, 4, 5])
+    curve = shared(age=range(40, 45), estimate=cases / 300, n=500, n_events=cases, at_risk=300)
+    assert curve["n_events"].tolist() == [H, H, H, H, 5]
+    assert curve["estimate"].notna().tolist() == [False] * 4 + [True]
+
+
+def test_no_cases_among_a_few_have_the_interval_of_the_middle_of_their_range():
+    people = np.arange(5, 10)
+    lower, upper = proportion_confint(0, people, method="wilson")
+    table = shared(observed=0.0, lower=lower, upper=upper, n=people, n_events=0)
+    assert table["upper"].tolist() == pytest.approx([upper[2]] * 5, abs=0.01)
+
+
+def test_a_merged_level_is_told_alike_for_one_person_and_for_four():
+    def remarks(rare):
+        sites = ["5"] * rare + ["north"] * (100 - rare)
+        response = Response("binary", np.arange(100.0) // 50)
+        found = learn_encoding(pd.DataFrame({"site": sites}), ["site"], response).diagnostics
+        return share(diagnostics_table(found), 5)
+
+    pd.testing.assert_frame_equal(remarks(1), remarks(4))
+    assert remarks(4)["message"][0].startswith("The level (rare) of 'site'")
 
 
 def test_the_net_cases_who_are_moved_up_come_in_fives():
