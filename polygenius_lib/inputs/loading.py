@@ -106,8 +106,9 @@ def try_cohort(
             criterion = _criterion(trait, observed.response.kind, files)
     with files.carrying_on():
         parts, roster = open_scores(files, people.columns_used), people.roster
-        scores = (store.line_up if store else line_up)(files, parts, roster, withdrawn)
-        methods = scores.methods(files)
+        if not (store and files.problems):  # an unread list of withdrawals must store nobody
+            scores = (store.line_up if store else line_up)(files, parts, roster, withdrawn)
+            methods = scores.methods(files)
     if files.problems or observed is None or scores is None:
         return None
 

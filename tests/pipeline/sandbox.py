@@ -18,6 +18,8 @@ from polygenius_lib.locations import PACKAGE, cache_folder, sources_folder
 from polygenius_lib.pipeline.storage import tsv
 
 PATIENCE = 240  # seconds, on a busy machine
+# A shell starts its background jobs with Ctrl-C ignored, and their children inherit that.
+INTERRUPTIBLE = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
 COMMAND = "from polygenius_lib.cli import app; app()"
 
 OPEN = """
@@ -136,7 +138,7 @@ class Sandbox:
         """Start ``polygenius run``, after the Python statements ``before``."""
         arguments = ["run", self.study, "--out", self.out, *options, *["--no-book"] * (not book)]
         process = subprocess.Popen(
-            [sys.executable, "-c", f"{before}\n{COMMAND}", *arguments],
+            [sys.executable, "-c", f"{INTERRUPTIBLE}\n{before}\n{COMMAND}", *arguments],
             env=self.environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -20,7 +20,8 @@ from polygenius_lib.locations import sources_folder
 from polygenius_lib.pipeline.storage import tsv
 from tests.pipeline.sandbox import COMMAND
 
-ID_MARK, FAMILY_MARK, DATE_MARK, VALUE_MARK = "ZQXJ", "KVWY", "2007-03-19", "212.345"
+# Long enough not to turn up by chance in the bytes of a figure.
+ID_MARK, FAMILY_MARK, DATE_MARK, VALUE_MARK = "ZQXJZQXJ", "KVWYKVWY", "2007-03-19", "212.345"
 TIME_TO_EVENT, CONTINUOUS, BINARY, FAILING = "gout", "<b>x</b> $a$ {{x}}", "../Gout", "=1+1"
 SCORES = ["<i>y</i>", "$\\b$ {{y}}", "=2+2", "[a](b.md) *c*"]
 TITLE = "<u>Ours</u> & {{theirs}}"

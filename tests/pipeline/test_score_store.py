@@ -144,6 +144,38 @@ def test_contrasting_two_scores_leaves_the_catalogue_on_disk(folder):
         assert isinstance(study.unread_layer(), ScoreView)
 
 
+def test_no_store_is_written_while_the_withdrawals_cannot_be_read(folder):
+    (folder.path / "withdrawn.txt").unlink()
+    with pytest.raises(PolyGeniusError, match="no file"):
+        folder.cohort("a")
+    assert not folder.holds(STUDY.scores.iloc[0, 0])
+
+
+def test_a_trait_that_fails_after_parsing_other_scores_can_go_back(folder):
+    before, settings = folder.cohort("a").tuning.scores, folder.settings
+    folder.settings = settings | {
+        "scores": {"file": "catalogue.csv", "prefix": "x"},
+        "include": "age < 41",
+    }
+    with pytest.raises(PolyGeniusError):
+        folder.cohort("a")
+    assert len(folder.stores()) == 2
+    folder.workspace().forget_outdated_people()
+    folder.settings = settings
+    pd.testing.assert_frame_equal(folder.cohort("a").tuning.scores, before)
+
+
+def test_predictions_that_were_lost_with_a_store_are_to_be_made_again(folder, monkeypatch):
+    cohort, trait = folder.cohort("a"), folder.workspace().trait("a")
+    monkeypatch.setattr(trait, "is_current", lambda: True)
+    model = pg.fit_model(cohort.tuning, cohort.outcome, score=STUDY.scores.columns[0])
+    cohorts.record_predictions(trait, cohort, model)
+    assert trait.is_done()
+    shutil.rmtree(folder.stores()[0])
+    folder.cohort("a")
+    assert trait.has_cohort() and not trait.is_done()
+
+
 def test_a_parquet_file_keeps_nothing_that_was_read_from_it(tmp_path):
     values = np.random.default_rng(0).random((20_000, 5))
     pd.DataFrame(values, columns=list("abcde")).to_parquet(tmp_path / "scores.parquet")

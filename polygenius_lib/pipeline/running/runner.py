@@ -53,7 +53,7 @@ def run(
             if source.origin == EDITED:
                 copy = trait.notebooks.path / name
                 progress.say(f"{trait.name}: using your edits to {copy}. Delete it to undo them.")
-        if trait.is_current() and trait.has_cohort():
+        if trait.is_done():
             progress.say(f"{trait.name}: up to date")
         else:
             outdated.append(trait.name)

@@ -19,7 +19,6 @@ import pyarrow
 from polygenius_lib import inputs
 from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.models.analysis import Analysis
-from polygenius_lib.models.risk_model import RiskModel
 from polygenius_lib.pipeline.book import pages
 from polygenius_lib.pipeline.notebook.context import RunContext
 from polygenius_lib.pipeline.running import chapter
@@ -80,7 +79,7 @@ def run_trait(
     """
     trait = workspace.trait(name)
     with trait.lock(), _recording_failure(trait):
-        if trait.is_current():
+        if trait.is_done():
             return []
         key, read = trait.key(), trait.inputs()
         cohort = cache.load(cohorts.prepare(trait))
@@ -96,8 +95,7 @@ def run_trait(
             if isinstance(analysis, Analysis):
                 cohorts.record_folds(trait, cohort, analysis)
             model = next(map(cache.load, scratch.glob("steps/model-*.pickle")), None)
-            if isinstance(model, RiskModel):
-                cohorts.record_predictions(trait, cohort, model)
+            cohorts.record_predictions(trait, cohort, model)
             with workspace.lock():
                 return trait.publish(scratch, key)
 

@@ -17,10 +17,8 @@ from polygenius_lib.models.risk_model import RiskModel
 from polygenius_lib.pipeline.storage import cache
 from polygenius_lib.pipeline.storage.fingerprints import computing_key
 from polygenius_lib.pipeline.storage.folders import Folder
-from polygenius_lib.pipeline.storage.workspace import COHORT_TABLE, TraitFolders
+from polygenius_lib.pipeline.storage.workspace import COHORT_TABLE, PREDICTIONS, TraitFolders
 from polygenius_lib.study.cohort import Cohort
-
-PREDICTIONS = "predictions.parquet"
 
 
 def prepare(trait: TraitFolders, reader: inputs.Reader | None = None) -> Path:
@@ -41,9 +39,8 @@ def prepare(trait: TraitFolders, reader: inputs.Reader | None = None) -> Path:
     for unused in [*trait.cache.glob("cohort-*"), *trait.cache.glob(".*.partial")]:
         unused.unlink()
     Folder(trait.private).clear()
-    trait.remember(
-        people=people, inputs=list(trait.inputs().values()), folds=_plan(analysis), stores=used
-    )
+    read = list(trait.inputs().values())
+    trait.remember(people=people, inputs=read, folds=_plan(analysis), stores=used, cohort=path.name)
     Folder(trait.private).write(COHORT_TABLE, table.to_parquet(index=False))
     cache.store(cohort, path)
     return path
@@ -57,20 +54,27 @@ def record_folds(trait: TraitFolders, cohort: Cohort, analysis: Analysis) -> Non
         trait.remember(folds=_plan(analysis))
 
 
-def record_predictions(trait: TraitFolders, cohort: Cohort, model: RiskModel) -> None:
+def record_predictions(trait: TraitFolders, cohort: Cohort, model: object) -> None:
     """Save each person's score and risk by the recommended model, beside the table of people."""
+    trait.remember(has_predictions=False)
+    if isinstance(model, RiskModel) and model.scores:
+        table = _predictions(cohort, model)
+        Folder(trait.private).write(PREDICTIONS, table.to_parquet(index=False))
+        trait.remember(has_predictions=True)
+
+
+def _predictions(cohort: Cohort, model: RiskModel) -> pd.DataFrame:
     gives_risks = model.has_absolute_risk and KINDS[model.kind].own.name in model.equations
     tables = []
     for name, people in (("tuning", cohort.tuning), ("held_out", cohort.held_out)):
-        if len(people) and model.scores:
+        if len(people):
             columns = {"id": people.samples.index, "set": name, "predictor": model.name}
             columns["score"] = model.adjusted_score(people)
             columns["risk" if gives_risks else "prediction"] = (
                 model.risk if gives_risks else model.predict
             )(people).to_numpy()
             tables.append(pd.DataFrame(columns))
-    if tables:
-        Folder(trait.private).write(PREDICTIONS, pd.concat(tables).to_parquet(index=False))
+    return pd.concat(tables)
 
 
 def require_unchanged(unchanged: bool) -> None:
@@ -85,7 +89,8 @@ def _score_store(trait: TraitFolders, used: list[str]) -> ScoreStore:
     def using(name: str) -> Iterator[None]:
         used.append(name)
         with workspace.store_lock(name):
-            trait.remember(stores=used, stores_from=sorted(trait.store_inputs()))
+            # An earlier cohort's stores lose their claim here, so that cohort is forgotten too.
+            trait.remember(stores=used, stores_from=sorted(trait.store_inputs()), cohort=None)
             yield
 
     return ScoreStore(workspace.stores, workspace.checksum, computing_key(), using)

@@ -39,6 +39,7 @@ EXACT = "exact"
 STORES = Path(WORKING, "scores")
 RECORD = "record.json"
 COHORT_TABLE = "cohort.parquet"
+PREDICTIONS = "predictions.parquet"
 WHOLE = "a whole run"
 NOT_RUN = "not run yet"
 OUT_OF_DATE = "out of date"
@@ -213,9 +214,15 @@ class TraitFolders:
         write_json(self._state, self.recall() | facts)
 
     def has_cohort(self) -> bool:
-        stores = [self.workspace.stores / name for name in self.recall().get("stores", [])]
-        paths = [self.cohort_file(), self.private / COHORT_TABLE]
-        return all(map(Path.exists, paths)) and bool(stores) and all(map(is_whole, stores))
+        state, file = self.recall(), self.cohort_file()
+        stores = [self.workspace.stores / name for name in state.get("stores", [])]
+        is_kept = state.get("cohort") == file.name and file.exists() and bool(stores)
+        return is_kept and (self.private / COHORT_TABLE).exists() and all(map(is_whole, stores))
+
+    def is_done(self) -> bool:
+        """Whether a run would add nothing, to what is shared or to what is private."""
+        is_lost = self.recall().get("has_predictions") and not (self.private / PREDICTIONS).exists()
+        return self.is_current() and self.has_cohort() and not is_lost
 
     def notebooks_executed(self) -> int:
         """How far a run of this trait has come, on whichever machine."""
