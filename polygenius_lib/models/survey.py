@@ -1,6 +1,7 @@
 """Every score's score test against the base model, in one pass, and the ensembles that follow."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,13 +11,14 @@ from polygenius_lib.models.families import KINDS
 from polygenius_lib.models.model_data import ModelData
 from polygenius_lib.stats import matrices
 from polygenius_lib.stats.design import Term
-from polygenius_lib.stats.ensemble import combination, worth_weighing
+from polygenius_lib.stats.ensemble import combination, forward_selection, promising, worth_weighing
 from polygenius_lib.stats.solver import COLLINEAR, Problem
 from polygenius_lib.stats.threads import map_in_threads
 
 _BATCH_CELLS = 5_000_000
 _LEAST_LEFT = 1e-3  # of a score's variance. With less it repeats the covariates, up to rounding
 _SETS_PER_PASS = 64  # bounds the residuals that are held at once
+_SAMPLED, _MOST_COMPARED = 5_000, 4_000  # people and scores, where scores compete for places
 
 
 class Survey:
@@ -102,7 +104,7 @@ class Ensembles:
     """
 
     def __init__(self, survey: Survey, jobs: int | None = 1) -> None:
-        self._survey, self._weighed = survey, [worth_weighing(z) for z in survey.z]
+        self._survey, self._weighed = survey, _weighed(survey, jobs)
         self._held = held = np.unique(np.concatenate(self._weighed))
         people = len(survey.data.response)
         # Single precision halves the largest array. The products below are still in double.
@@ -129,3 +131,33 @@ class Ensembles:
         return Sum(
             values, [self._terms[row] for row in rows], weights, found.carriers, found.shrinkage
         )
+
+
+def _weighed(survey: Survey, jobs: int | None) -> list[np.ndarray]:
+    """Each set's scores that may get a weight."""
+    weighed = [worth_weighing(z) for z in survey.z]
+    rivals = [promising(z)[:_MOST_COMPARED] for z in survey.z]
+    crowded = [at for at, each in enumerate(rivals) if len(each) > len(weighed[at])]
+    if not crowded:
+        return weighed
+    compared = np.unique(np.concatenate([rivals[at] for at in crowded]))
+    correlations, sampled = _sample_correlations(survey.data, compared, jobs)
+    for at in crowded:
+        z, places = survey.z[at], np.searchsorted(compared, rivals[at])
+        needed = forward_selection(z[rivals[at]], correlations[np.ix_(places, places)], sampled)
+        weighed[at] = worth_weighing(z, rivals[at][needed])
+    return weighed
+
+
+def _sample_correlations(
+    data: ModelData, places: np.ndarray, jobs: int | None
+) -> tuple[np.ndarray, int]:
+    """Of what the covariates leave of these scores, in a sample of people, and its size."""
+    sample = slice(None, None, -(-len(data.response) // _SAMPLED))
+    rows, design = np.ascontiguousarray(data.candidates.rows[sample]), data.design[:, sample]
+    scores = np.empty((len(places), len(rows)))
+    replace(data.candidates, rows=rows).read(places, scores, jobs)
+    centred = design - design.mean(axis=1, keepdims=True)
+    scores -= scores @ np.linalg.pinv(centred) @ centred
+    scores /= np.maximum(np.linalg.norm(scores, axis=1, keepdims=True), _LEAST_LEFT)
+    return matrices.products_of_rows(scores, jobs), len(rows)

@@ -1,14 +1,17 @@
 """A weighted sum of many scores, learnt from their score tests, and the model that it joins."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from polygenius_lib.stats.mixture_prior import posterior_mean
 from polygenius_lib.stats.solver import Fits, Problem, Solution, solve_each
 
 MOST_SCORES = 500  # the work grows as the cube of this
 _WEAKEST_Z = 2.0  # of a score that is weighed, once there are more
+_CLEAR_Z, _LEAST_LEFT = 4.0, 0.01  # of a score, and of its variance, given those already chosen
 _KEPT_SHARE = 0.995
 CARRIED_SHARE = 0.95
 
@@ -26,13 +29,42 @@ class Combination(NamedTuple):
     carriers: int
 
 
-def worth_weighing(z: np.ndarray) -> np.ndarray:
-    """The places of the scores that may get a weight. One that repeats the covariates has no z."""
+def worth_weighing(z: np.ndarray, needed: Sequence[int] | np.ndarray = ()) -> np.ndarray:
+    """The places of the scores that may get a weight: those ``needed``, and then the strongest.
+
+    One that repeats the covariates has no z.
+    """
     usable = np.flatnonzero(np.isfinite(z))
     if len(usable) <= MOST_SCORES:
         return usable
-    strongest = usable[np.argsort(-np.abs(z[usable]), kind="stable")[:MOST_SCORES]]
-    return np.sort(strongest[: max(np.count_nonzero(np.abs(z[strongest]) >= _WEAKEST_Z), 1)])
+    first = pd.unique(np.append(needed, promising(z)).astype(np.intp))
+    return np.sort(first[:MOST_SCORES])
+
+
+def promising(z: np.ndarray) -> np.ndarray:
+    """The places of the scores with some evidence, the strongest first; at least one if any."""
+    order = np.argsort(-np.abs(z), kind="stable")[: np.isfinite(z).sum()]
+    return order[: max(np.count_nonzero(np.abs(z) >= _WEAKEST_Z), 1)]
+
+
+def forward_selection(z: np.ndarray, correlations: np.ndarray, sampled: int) -> list[int]:
+    """The scores that each clearly add to those before, where near copies may crowd them out.
+
+    The correlations are those of ``sampled`` people, whose error grows with what is explained.
+    """
+    z, left, explained = z.copy(), np.ones(len(z)), 0.0
+    factors, chosen = np.empty((MOST_SCORES // 5, len(z))), list[int]()
+    for step in range(len(factors)):
+        adds = np.where(left > _LEAST_LEFT, z**2 / np.maximum(left, _LEAST_LEFT), 0)
+        best = int(adds.argmax())
+        if adds[best] < _CLEAR_Z**2 * (1 + explained / sampled):
+            break
+        own = correlations[best] - factors[:step, best] @ factors[:step]
+        factors[step] = own / np.sqrt(left[best])
+        z -= factors[step] * z[best] / np.sqrt(left[best])
+        left, explained = left - factors[step] ** 2, explained + adds[best]
+        chosen.append(best)
+    return chosen
 
 
 def combination(z: np.ndarray, correlations: np.ndarray, others: np.ndarray) -> Combination:

@@ -45,6 +45,10 @@ class Choice(Result):
         more than one score. Otherwise the recommended score.
     forecast
         ``expected``, for the predictor. The ensemble won no contest, so it needs no correction.
+    is_reversed
+        Whether higher values of the recommended score go with a lower outcome.
+    is_shortlisted
+        Whether some scores were not cross-validated, and so are in none of these tables.
     """
 
     main, keys = "selection", ("model",)
@@ -57,6 +61,8 @@ class Choice(Result):
     ensemble_helps: bool
     predictor: str
     forecast: pd.DataFrame
+    is_reversed: bool = False
+    is_shortlisted: bool = False
     diagnostics: pd.DataFrame = field(default_factory=lambda: diagnostics_table([]))
 
     @property
@@ -167,6 +173,8 @@ def choice(tuned: "Tuned") -> Choice:
         ensemble_helps,
         predictor,
         forecast,
+        is_reversed=bool(tuned.evidence.get(best, 0) < 0),
+        is_shortlisted=tuned.tried > len(tuned.scores),
     )
 
 

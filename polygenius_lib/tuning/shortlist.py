@@ -5,12 +5,14 @@ import pandas as pd
 
 _WEAKEST = 20  # shortlisted scores, which the others are taken to resemble
 _STAND_INS_AT_ONCE = 256
+_MOST_METHODS = 100  # that lead: with a method for each score, all would be shortlisted
 
 
 def shortlisted(z: np.ndarray, methods: pd.Series, size: int) -> np.ndarray:
     """The places of the strongest score tests, and of each method's strongest."""
     order = np.argsort(-np.nan_to_num(np.abs(z)), kind="stable")
     leads_its_method = ~methods.iloc[order].duplicated().to_numpy()
+    leads_its_method &= leads_its_method.cumsum() <= _MOST_METHODS
     return np.sort(order[(np.arange(len(order)) < size) | leads_its_method])
 
 

@@ -15,6 +15,7 @@ from polygenius_lib.stats import ensemble, mixture_prior
 from polygenius_lib.stats.response import Response
 from polygenius_lib.stats.solver import Problem, solve_each
 from polygenius_lib.tuning.cross_validation import splits_of
+from polygenius_lib.tuning.shortlist import shortlisted
 
 OUTCOMES = [pg.surv("time", "status"), pg.outcome("case"), pg.outcome("measurement")]
 SPARSE = pg.simulate.study(6000, scores=60, parts=2, accuracy=[0.9, 0.9] + [0] * 58, effect=1)
@@ -95,6 +96,22 @@ def test_copies_and_covariates_among_the_scores_change_little():
     weights = model.weights.set_index("score").weight
     assert "age" not in weights
     assert weights["copy"] == pytest.approx(-weights[first.name], rel=1e-3)
+
+
+def test_near_copies_of_one_score_do_not_crowd_out_those_that_add_to_it(monkeypatch):
+    monkeypatch.setattr(ensemble, "MOST_SCORES", 50)
+    rng = np.random.default_rng(0)
+    parts = rng.normal(size=(12_000, 3))
+    scores = pd.DataFrame(np.c_[parts[:, :1] + 0.3 * rng.normal(size=(12_000, 60)), parts[:, 1:]])
+    genetic = parts @ [0.4, 0.25, 0.25]
+    study = pg.Study(pd.DataFrame({"y": genetic + rng.normal(size=12_000)}), scores.add_prefix("s"))
+    model = pg.fit_model(study, "y", score="ensemble")
+    assert np.corrcoef(model.predict(study), genetic)[0, 1] > 0.99
+
+
+def test_a_method_for_each_score_does_not_shortlist_them_all():
+    z = np.arange(1_000.0)
+    assert shortlisted(z, pd.Series(z), 200).tolist() == list(range(800, 1_000))
 
 
 def test_a_test_folds_outcomes_do_not_move_its_training_sets_ensemble(monkeypatch):
