@@ -49,13 +49,14 @@ def catalog_table(
     covariates: Sequence[str],
     *,
     sample_set: str = HELD_OUT,
+    ancestry: Sequence[str] = (),
     min_cell: int = 5,
 ) -> pd.DataFrame:
     """The sheet "Performance Metrics": a row for each score and stratum of ``Confirmed.results``.
 
     The hazard ratio is Cox's, and Fine-Gray's is among the other metrics. Intervals are 95%,
     written ``1.53 [1.50 - 1.56]``. A stratum with under ``min_cell`` people, cases or controls has
-    no row.
+    no row. ``ancestry`` has the columns for which the score was adjusted.
     """
     require_known(["model", "stratum", "metric", "n", "n_events"], results.columns, "column")
     people, cases = (_numbers(results[name]) for name in ("n", "n_events"))
@@ -69,7 +70,8 @@ def catalog_table(
     for (model, stratum), found in kept.groupby(["model", "stratum"], sort=False):
         texts = {row["metric"]: _bracketed(row) for _, row in found.iterrows()}
         whose = "the tuning set" if sample_set == HELD_OUT else "this cohort"
-        note = f"Effects are per SD of the score in {whose}."
+        adjusted = f"'s residual on {', '.join(ancestry)}" * bool(ancestry)
+        note = f"Effects are per SD of the score{adjusted} in {whose}."
         if _COX in texts:
             note += " HR is from a cause-specific Cox model."
         if covariates:

@@ -36,7 +36,7 @@ def without_tuning(origin: Transferred | CrossFitted) -> Iterator[str]:
 
 
 def of_the_score(
-    cohort: Cohort, model: RiskModel | None, thresholds: Sequence[float]
+    cohort: Cohort, model: RiskModel | None, thresholds: Sequence[float], has_base: bool
 ) -> Iterator[str]:
     is_timed = cohort.kind == "time_to_event"
     cox = " by cause-specific Cox regression, with a score test of proportional hazards" * is_timed
@@ -55,6 +55,6 @@ def of_the_score(
         )
         entered = f" entered the models on the {scale} scale, and" * is_term
         yield f"The clinical risk {cohort.clinical_risk}{entered} was also assessed as supplied."
-    if thresholds and (cohort.clinical_risk or cohort.mode != "external"):
+    if thresholds and (cohort.clinical_risk or has_base):
         risks = plain_list(f"{100 * each:g}%" for each in thresholds)
         yield f"Net reclassification of events and of non-events was computed at {risks}."

@@ -58,6 +58,7 @@ def methods(
         model = tuned.model if isinstance(tuned, Transferred) else tuned
         did, horizon = f"tested the model of {model.name}", duration(model.horizon, model.unit)
         steps = [*without_tuning(tuned), f"The 95% intervals were found {_INTERVALS[model.kind]}."]
+    has_base = not isinstance(tuned, Transferred) or tuned.base is not None
     sentences = [
         f"We {did} for {cohort.trait}{' in simulated data' * simulated}, with PolyGenius "
         f"{__version__}.",
@@ -65,7 +66,7 @@ def methods(
         *_people(settings, cohort),
         *steps,
         *_further_checks(settings, cohort, horizon, model),
-        *(of_the_score(cohort, model, thresholds) if helps else []),
+        *(of_the_score(cohort, model, thresholds, has_base) if helps else []),
         *cohort.notes,
     ]
     return " ".join(sentences)

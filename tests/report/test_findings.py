@@ -26,6 +26,29 @@ def test_a_real_score_is_recommended_with_its_held_out_gain():
     assert "Every other score is shown to be worse" in findings.sureness(choice)
 
 
+def test_a_reversed_score_and_a_shortlist_are_named_beside_an_ensemble():
+    study = pg.simulate.study(6000, scores=8, parts=2, accuracy=[0.9, 0.9] + [0] * 6, effect=1)
+    tuning, held_out = pg.split(pg.Study(study.samples, -study.scores))
+    tuned = pg.tune(tuning, "measurement", repeats=1, ensemble=True, shortlist=3)
+    names = ["base", tuned.recommended, "ensemble"]
+    models = [pg.fit_model(tuning, "measurement", score=name) for name in names]
+    choice, confirmed = pg.choice(tuned), pg.confirm(held_out, "measurement", models)
+    verdict, results = pg.verdict(confirmed, models[2], choice), confirmed.results
+    assert "runs the wrong way" in findings.best_single(results, choice, verdict)
+    headline = findings.headline(results, tuned, choice, verdict, models[2]).assign(trait="t")
+    assert "runs the wrong way" in findings.overview(headline, {"t": "t.md"})
+    for told in (findings.sureness(choice), findings.recommendation(tuned, choice)):
+        assert "shortlist" in told
+
+
+def test_a_covariate_that_the_model_dropped_is_named():
+    study = pg.simulate.study(500)
+    marked = pg.Study(study.samples.assign(carrier=np.arange(500) // 497), study.scores)
+    model = pg.fit_model(marked, "measurement", covariates=["age", "carrier"])
+    assert "leave out carrier." in findings.left_out_of(model, ["age", "carrier"])
+    assert not findings.left_out_of(model, ["age"])
+
+
 def test_noise_is_not_recommended_in_the_chapter_or_the_overview():
     tuned, choice, results, verdict, _ = analysed(0)
     headline = findings.headline(results, tuned, choice, verdict).assign(trait="t")

@@ -37,6 +37,7 @@ from polygenius_lib.report.findings.of_risks import (
 from polygenius_lib.report.findings.of_setup import (
     competitors,
     incidence,
+    left_out_of,
     one_split,
     proportionality,
     sets,
@@ -95,6 +96,7 @@ __all__ = [
     "held_out",
     "incidence",
     "leader",
+    "left_out_of",
     "lifetime_risk",
     "main_metric",
     "odds_range",

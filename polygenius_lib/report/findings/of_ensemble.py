@@ -52,6 +52,8 @@ def best_single(results: pd.DataFrame, choice: Choice, verdict: Verdict) -> str:
         return ""
     gain = row(results, model=choice.recommended, metric=verdict.family.accuracy.gain)
     alone = "" if choice.helps else " Tuning did not show that it helps by itself."
+    if choice.is_reversed and choice.helps:
+        alone = " **It runs the wrong way:** its effect alleles may be swapped."
     return (
         f"The best single score is **{text(choice.recommended)}**, whose own held-out gain is "
         f"{interval(gain)}.{alone}"

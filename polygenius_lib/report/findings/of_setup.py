@@ -1,6 +1,6 @@
 """Who is studied, what is fitted to them, and what the first fits say."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 
@@ -137,6 +137,15 @@ def with_intervals(ratios: pd.DataFrame) -> pd.DataFrame:
         )
         shown[title] = [interval(each, "hazard_ratio") for each in rows.to_dict("records")]
     return shown
+
+
+def left_out_of(model: RiskModel, covariates: Sequence[str]) -> str:
+    """The columns of covariates that a fitted model does not have."""
+    dropped = [name for name in covariates if name not in model.encoding.columns]
+    return (
+        f"The models leave out {listed(dropped, 12)}. A covariate is dropped if it is constant, "
+        "repeats others, or rests on too few people, cases or controls."
+    ) * bool(dropped)
 
 
 def one_split(

@@ -51,7 +51,7 @@ def headline(
     }
     more = {
         "verdict": verdict.word,
-        "reversed": verdict.is_reversed,
+        "reversed": choice.is_reversed if choice else verdict.is_reversed,
         "mode": verdict.mode,
         "predictor": verdict.model,
         "carriers": len(model.carriers) if model and model.carriers else 1,
@@ -89,6 +89,7 @@ def overview(headlines: pd.DataFrame, links: Mapping[str, str]) -> str:
             verdict = form.format("the ensemble")
             verdict += f", mostly {int(each['carriers']):,} of {int(each['scores']):,} scores"
             verdict += f"<br>Best single score: {_breakable(single['model'])}"
+            verdict += " (it runs the wrong way)" * bool(single["reversed"] and single["helps"])
             beside = f"<br>That score: {interval(single)}"
         elif each["helps"]:
             verdict += " (it runs the wrong way)" * bool(each["reversed"])

@@ -14,8 +14,10 @@ def highest(tuned: Tuned) -> str:
     """What is said of the recommended score, after its name."""
     if tuned.tried == 1:
         return "is the only score that was tried"
-    tried = counted(tuned.tried, "score")
-    return f"has the highest cross-validated {metric_name(tuned.criterion)} of the {tried} tried"
+    among = f"the {counted(tuned.tried, 'score')} tried"
+    if tuned.tried > len(tuned.scores):
+        among = f"a shortlist of {len(tuned.scores):,}, from {among}"
+    return f"has the highest cross-validated {metric_name(tuned.criterion)} of {among}"
 
 
 def recommendation(tuned: Tuned, choice: Choice) -> str:
@@ -39,15 +41,13 @@ def sureness(choice: Choice) -> str:
     chance = row(choice.selection, model=choice.recommended)["chance_best"]
     often = "over 99%" if chance > 0.99 else f"{chance:.0%}"
     first = f"In tuning it comes first in {often} of resamples of the people."
+    where = " on the shortlist" * choice.is_shortlisted
     if others:
-        rivals = (
-            f"{counted(len(others), 'other score')} cannot be told from it: {listed(others, 4)}"
-        )
-        return f"{first} {rivals}."
+        rivals = counted(len(others), "other score") + where
+        return f"{first} {rivals} cannot be told from it: {listed(others, 4)}."
     unranked = choice.selection.query("model != @BASE")["gap"].isna().any()
-    return (
-        f"{first} Every other score{' that could be ranked' * bool(unranked)} is shown to be worse."
-    )
+    where += " that could be ranked" * bool(unranked)
+    return f"{first} Every other score{where} is shown to be worse."
 
 
 def base_value(found: pd.Series, metric: str) -> str:
@@ -59,7 +59,8 @@ def base_value(found: pd.Series, metric: str) -> str:
 
 def field(tuned: Tuned) -> str:
     ranking, metric = tuned.ranking()["estimate"], tuned.criterion
-    lowest = f" The lowest is {number(ranking.min(), metric)}." * (len(ranking) > 1)
+    where = " on the shortlist" * (tuned.tried > len(tuned.scores))
+    lowest = f" The lowest{where} is {number(ranking.min(), metric)}." * (len(ranking) > 1)
     return f"{shortlist(tuned)} {leader(tuned, metric)}{lowest}".strip()
 
 
@@ -124,7 +125,8 @@ def leader(tuned: Tuned, metric: str) -> str:
 def settings_matter(tuned: Tuned, metric: str) -> str:
     """How the spread within a method compares with the spread between methods."""
     by_method = tuned.ranking(metric).groupby("method")["estimate"]
-    if by_method.ngroups < 2 or by_method.size().max() < 2:
+    lacks_the_worst = tuned.tried > len(tuned.scores)
+    if by_method.ngroups < 2 or by_method.size().max() < 2 or lacks_the_worst:
         return leader(tuned, metric)
     within, between = (by_method.max() - by_method.min()).median(), np.ptp(by_method.max())
     return (
