@@ -129,6 +129,8 @@ def relative_odds(
         labels = {"stratum": cell.stratum, "percentile": percentiles, "metric": "odds_ratio"}
         numbers = {"estimate": estimate, "lower": lower, "upper": upper, "n": len(cell.rows)}
         tables.append(pd.DataFrame(labels | numbers))
+    if not tables:
+        raise PolyGeniusError(f"Nobody here has a value of {groups!r}.", "too few people")
     table = pd.concat(tables, ignore_index=True)
     return table if groups else table.drop(columns="stratum")
 

@@ -16,9 +16,8 @@ _BRACKETS = r"^(?:(?:c|list|\w*[aA]rray\w*)?\((.*)\)|\[(.*)\]|\{(.*)\})$"
 _NULL = r"\b(None|null|NULL|NA|nan)\b"
 _QUOTES = r"""["']\s*,?\s*["']"""
 # Each separator, surest first. A group is the start of the next item.
-_BETWEEN_CODES = (r"\|()", f"{_QUOTES}()", "[;,]()", r"\s+()")
+_BETWEEN_CODES = (r"\|()", f"{_QUOTES}()", "[;,]()", r"\s+()", r"\b[/:+&]([A-Z]?\d\d)")
 _BETWEEN_LABELS = (*_BETWEEN_CODES[:2], ";()", r",(\pL| ?[A-Z]?\d\d)")
-_LAST_RESORT = r"\b[/:+&]([A-Z]?\d\d)"  # beside any other separator, it joins a pair of codes
 # FinnGen's endpoints and OMOP's concepts form no tree by prefix.
 _WHOLE_NAMES = r"(?i)endpoint|.*concept_id|standard_concept_code"
 
@@ -42,7 +41,7 @@ class Found(NamedTuple):
 def as_lists(column: Column) -> Lists:
     """Split a cell of codes at the surest separator that it has.
 
-    A label may hold the less sure ones, so labels are split at the surest that any cell has.
+    A label may hold the less sure ones, so labels are split at the surest that any of them has.
     """
     text = column.distinct
     if matches(text, r"[^\w.]").any():
@@ -63,14 +62,14 @@ def _with_bars(text: pa.Array) -> pa.Array:
     def split(cells: np.ndarray, separator: str) -> pa.Array:
         return pc.if_else(cells, pc.replace_substring_regex(text, separator, r"|\1"), barred)
 
-    surest = next((each for each in _BETWEEN_LABELS if matches(text, each).any()), None)
-    if surest:
+    labels = text if matches(text, r"\|").any() else text.filter(is_label)
+    if surest := next((each for each in _BETWEEN_LABELS if matches(labels, each).any()), None):
         barred = split(is_label, surest)
     waiting = ~is_label
     for separator in _BETWEEN_CODES:
         has = waiting & matches(text, separator)
         barred, waiting = split(has, separator), waiting & ~has
-    return barred if surest or (waiting != ~is_label).any() else split(waiting, _LAST_RESORT)
+    return barred
 
 
 class CodeList:

@@ -1,6 +1,7 @@
 """Dates as people write them, as days since 1970. No order of day and month is ever guessed."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -72,7 +73,15 @@ def looks_like_a_date(text: str) -> bool:
 
 def are_dates(labels: pd.Series) -> bool:
     """Whether labels are dates. Eight digits alone may as well be a number, and count as one."""
-    texts = map(str, labels.cat.categories[:10])
+    return _any_is_a_date(labels.cat.categories[:10])
+
+
+def holds_dates(column: Column) -> bool:
+    return _any_is_a_date(column.words[:10])
+
+
+def _any_is_a_date(values: Iterable[object]) -> bool:
+    texts = map(str, values)
     return any(looks_like_a_date(text) and not text.removesuffix(".0").isdigit() for text in texts)
 
 

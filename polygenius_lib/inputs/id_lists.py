@@ -30,10 +30,16 @@ def listed_in(people: Participants, path: Path, role: str) -> np.ndarray:
     return located.rows >= 0
 
 
+def _is_pedigree(table: Table) -> bool:
+    """Whether it is laid out as a .fam, with parents' ids before a code for sex."""
+    fifth = [set(table.column(name).words) for name in table.names.names[4:5]]
+    return table.suffix == ".fam" or any(each <= {"0", "1", "2", "-9"} for each in fifth)
+
+
 def _require_nobody_missed(table: Table, located: Located) -> None:
     """A participant's id beside another id, or beside a remark, would not be taken as listed."""
     cells = [located.strangers]
-    if not table.has_header and table.suffix != ".fam":
+    if not table.has_header and not _is_pedigree(table):
         is_plink = len(located.places) > 1
         others = set(table.names.names) - {table.id_name, table.family_name if is_plink else None}
         cells += [table.column(name).distinct for name in others]

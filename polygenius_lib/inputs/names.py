@@ -22,6 +22,8 @@ _UKB_FIELD = re.compile(
     r"(?:f\.|[fx]|n_|t?s_|\w+_f|)(\d+)[-._](\d+)[._](\d+)"
     r"|(?:participant\.)?p(\d+)(?:_i(\d+))?(?:_a(\d+))?"
 )
+# ukbtools puts a description before the field, and users name what they derive from it alike.
+_DESCRIBED = re.compile(r"\w+_f\d+_\d+_\d+", re.IGNORECASE)
 
 
 def plain(name: str) -> str:
@@ -59,8 +61,10 @@ class Names:
 
     def find(self, wanted: str) -> list[str]:
         """The exact name, or else those that differ only in spelling; perhaps none."""
-        alike = self._by_spelling.get(_spellings(wanted)[-1], [])
-        return [wanted] if wanted in alike else alike
+        spelling = plain(wanted) if _DESCRIBED.fullmatch(wanted) else _spellings(wanted)[-1]
+        alike = self._by_spelling.get(spelling, [])
+        bare = [name for name in alike if not _DESCRIBED.fullmatch(name)]
+        return [wanted] if wanted in alike else bare or alike
 
     def one(self, wanted: str) -> str:
         found = self.find(wanted)

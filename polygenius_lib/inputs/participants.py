@@ -30,6 +30,7 @@ from polygenius_lib.inputs.variables import (
     plink_missing,
     refuse_codes,
     refuse_non_answers,
+    refuse_plinks_zero,
 )
 from polygenius_lib.settings.base import expand
 from polygenius_lib.settings.schema import TraitSettings
@@ -39,6 +40,7 @@ from polygenius_lib.study.expressions import columns_in, evaluate_expression
 
 ROLE = "participants"
 DEEPEST_DERIVED = 50
+_PLINK_FILES = (".fam", ".psam", ".sample")
 _OPERATOR = re.compile(r"[=<>`*/+&|~(^!]| - |(^| )(and|or|not|in) ")
 
 
@@ -148,15 +150,17 @@ class Participants:
         """A column, or an expression over columns."""
         if self._is_name(expression):
             return self.variable(expression, is_outcome)
-        columns = {name: self._comparable(name, is_outcome) for name in columns_in(expression)}
+        columns = {name: self._comparable(name) for name in columns_in(expression)}
         return evaluate_expression(expression, pd.DataFrame(columns, self.roster.index))
 
     def require_answers(self, expression: str) -> None:
         """Raise if a column that the expression reads has "Do not know" or the like."""
-        for _table, name in self._places_read(expression):
+        for table, name in self._places_read(expression):
             if [] not in self._declared(name):
                 for column, _ in self.columns(name):
                     refuse_non_answers(column)
+                    if table.suffix in _PLINK_FILES and not self._is_name(expression):
+                        refuse_plinks_zero(column)
 
     def days(self, given: str, key: str) -> np.ndarray:
         """Each person's date, from a column or from one date in the study file."""
@@ -189,7 +193,7 @@ class Participants:
             values = table.column(column)
             located = self.locate(table, ROLE, once)
             self.files.used(table, ROLE, [column])
-            is_plink = table.suffix in (".fam", ".psam", ".sample")
+            is_plink = table.suffix in _PLINK_FILES
             missing = plink_missing(values, is_outcome) if is_plink else []
             yield values.without([*missing, *chain(*self._declared(name))]), located
 
@@ -212,10 +216,10 @@ class Participants:
             return self.times(column)
         return values
 
-    def _comparable(self, name: str, is_outcome: bool) -> pd.Series:
+    def _comparable(self, name: str) -> pd.Series:
         """A column as dates if that is what it holds, and else as a :meth:`variable`."""
         if not are_dates(self.labels(name)):
-            return self.variable(name, is_outcome)
+            return self.variable(name)
         return pd.Series(as_dates(self.days(name, name)), self.roster.index)
 
     def _places(self, name: str) -> list[Place]:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from polygenius_lib.errors import PolyGeniusError
 from polygenius_lib.inputs.codes import CodeList, as_lists, coding_systems
 from polygenius_lib.inputs.column import Column
-from polygenius_lib.inputs.dates import UNDATED, are_dates, as_dates, read_dates
+from polygenius_lib.inputs.dates import UNDATED, as_dates, holds_dates, read_dates
 from polygenius_lib.inputs.ids import Located, in_full_digits
 from polygenius_lib.inputs.names import plain, some, ukb_field
 from polygenius_lib.inputs.participants import Participants
@@ -53,6 +53,8 @@ def long_records(
     wanted = [code, *own, *links, *tested]
     files.reader.once((table, *wanted), lambda: table.load(wanted))
     files.used(table, ROLE, wanted)
+    if table.may_count_rows:
+        raise table.no_ids("Its first column only counts the rows.")
     located = people.locate(table, ROLE, once=False)
     lists = files.reader.once((table, code, as_lists), lambda: as_lists(table.column(code)))
     rows, _, found = codes.find(table.column(code), lists)
@@ -148,11 +150,12 @@ def _meeting(table: Table, condition: str, rows: np.ndarray) -> np.ndarray:
 
 
 def _comparable(column: Column, rows: np.ndarray) -> np.ndarray | pd.api.extensions.ExtensionArray:
-    """These rows as dates, numbers or labels. Other rows' values are of no concern."""
-    if are_dates(pd.Series(column.words[:10], dtype="category")):
-        return as_dates(read_dates(column, are_onsets=True)[rows])
+    """These rows as dates, numbers or labels. A stray value in any other row is of no concern."""
     held = np.isin(np.arange(len(column.distinct)), column.codes[rows])
-    return as_variable(column.take(rows).respelt(pc.if_else(held, column.distinct, None)))
+    own = column.take(rows).respelt(pc.if_else(held, column.distinct, None))
+    if holds_dates(column):
+        return as_dates(read_dates(own, are_onsets=True))
+    return as_variable(own) if column.lead_of_numbers >= 0 else as_variable(column)[rows]
 
 
 def _date_columns(

@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from polygenius_lib.errors import PolyGeniusError, suggest
 from polygenius_lib.inputs.blocks import checked_blocks
 from polygenius_lib.inputs.column import Column
+from polygenius_lib.inputs.dates import holds_dates
 from polygenius_lib.inputs.ids import Ids, Roster, in_full_digits
 from polygenius_lib.inputs.layout import MOST_COLUMNS, ROW_NAMES
 from polygenius_lib.inputs.names import (
@@ -73,6 +74,7 @@ class Table:
         self._header = self._file.names if self.has_header else self._given_names(id_list)
         self.names = Names(filter(None, self._header), str(path))
         self.id_name = None if row_ids else self._id_among(id_names)
+        self._is_id_named = plain(how.id or study_id or "") == plain(self.id_name or "")
         self.family_name = next(
             (each for name in FAMILY_IDS for each in self.names.find(name) if each != self.id_name),
             None,
@@ -94,18 +96,25 @@ class Table:
 
     def require_one_id(self, roster: Roster) -> None:
         """A bare ``id`` may be a database's own key, beside the column that names the person."""
-        if self._how.id or plain(self.id_name or "") != "id" or self.path == roster.ids.path:
+        if self._is_id_named or plain(self.id_name or "") != "id":
             return
         others = (name for usual in USUAL_IDS if usual != "id" for name in self.names.find(usual))
         for name in others:
             rival = in_full_digits(self.column(name))
-            if not rival.text().equals(self.ids.person.text()) and roster.share_among(rival) > 0.5:
+            differs = pc.any(pc.not_equal(rival.text(), self.ids.person.text())).as_py()
+            if differs and roster.share_among(rival) > 0.5:
                 raise PolyGeniusError(
                     f"{self.path}: {name!r} holds participants' ids, but {self.id_name!r} may "
                     f"too, and they differ. Name the right one, as in {{file: {self.path.name}, "
                     f"id: {name}}}.",
                     "no column of ids",
                 )
+
+    @property
+    def may_count_rows(self) -> bool:
+        """Whether the ids are row names that nobody has vouched for, and that start as R's do."""
+        is_guessed = self.id_name == ROW_NAMES and not self._is_id_named
+        return is_guessed and _starts_low(self.ids.person)
 
     @property
     def ends_abruptly(self) -> bool:
@@ -200,12 +209,12 @@ class Table:
             if found := self.names.find(name):
                 return found[0]
         if not self.has_header:
-            raise self._no_ids("It has no header.")
-        raise self._no_ids(
+            raise self.no_ids("It has no header.")
+        raise self.no_ids(
             f"None is named {id_names[0]!r}. {suggest(id_names[0], self.names.names)}"
         )
 
-    def _no_ids(self, why: str) -> PolyGeniusError:
+    def no_ids(self, why: str) -> PolyGeniusError:
         return PolyGeniusError(
             f"{self.path} has no column of ids. {why} Give {{file: {self.path.name}, id: COLUMN}}; "
             "or `names:` for a file with no header; or `ids:` and a .fam or id list for a file "
@@ -281,7 +290,7 @@ class Table:
                 for name in (self.id_name, self.family_name)
             )
             assert person is not None
-            if self.id_name == ROW_NAMES and not self._how.id:
+            if self.id_name == ROW_NAMES and not self._is_id_named:
                 self._refuse_row_numbers(person)
             return Ids.tidied(self.path, person, family)
         for values in islice(read.values(), 1):
@@ -290,10 +299,10 @@ class Table:
 
     def _refuse_row_numbers(self, names: Column) -> None:
         """Taken for ids, the numbers of rows would give each person another's values."""
-        numbers, rows = np.sort(names.distinct_numbers), len(names.codes)
-        if np.array_equal(numbers, np.arange(rows)):  # as pandas numbers them
-            raise self._no_ids("Its first column only counts the rows.")
-        if not (rows and numbers[0] <= rows):  # R's count from 1, with gaps where rows were cut
+        rows = len(names.codes)
+        if np.array_equal(np.sort(names.distinct_numbers), np.arange(rows)):  # as pandas has them
+            raise self.no_ids("Its first column only counts the rows.")
+        if not _starts_low(names):
             return
         others = [name for name in self.names.names if name != ROW_NAMES]
         likely = [*others[:3], *(name for name in others if _ID_WORD.search(name))][:10]
@@ -301,7 +310,7 @@ class Table:
             column = Column.of(name, values, self._file.where, self._file.decimal)
             is_whole = not (column.distinct_numbers % 1 > 0).any()
             differs = set(column.words) != set(names.words)
-            if len(column.distinct) == rows and is_whole and differs:
+            if len(column.distinct) == rows and is_whole and differs and not holds_dates(column):
                 raise PolyGeniusError(
                     f"{self.path}: its row names may only count the rows, and {name!r} may hold "
                     f"the ids. Save it without row names, or give {{file: {self.path.name}, id: "
@@ -315,6 +324,11 @@ class Table:
 
 def passed_over(table: Table, names: list[str]) -> str:
     return f"In {table.path.name}, columns of text are passed over: {some(names)}."
+
+
+def _starts_low(names: Column) -> bool:
+    """R numbers rows from 1, and leaves gaps where rows were cut."""
+    return bool((names.distinct_numbers <= len(names.codes)).any())
 
 
 @contextmanager

@@ -57,6 +57,12 @@ def refuse_non_answers(column: Column) -> None:
         _ask(column, is_none, "is no answer", str(column.words[is_none].tolist()))
 
 
+def refuse_plinks_zero(column: Column) -> None:
+    """Among 0, 1 and 2, a 0 may be a missing phenotype, or a count."""
+    if "0" in plink_missing(column, is_outcome=True):
+        _ask(column, column.distinct_numbers == 0, "is PLINK's code for no phenotype", "[0]")
+
+
 def _ask(column: Column, doubtful: np.ndarray, why: str, listed: str) -> None:
     column.refuse(
         doubtful,

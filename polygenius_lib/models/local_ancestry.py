@@ -24,12 +24,14 @@ def adjusted_here(
     if not model.scores:
         return model
     columns, there = [*model.ancestry_terms, *ancestry], model.score_scale
+    # A kept term may cancel a shift that the file does not record, which must not be taken twice.
+    is_unrecorded = set(ancestry) & set(model.encoding.columns) - set(saved.ancestry_terms)
     model = _with_columns(replace(model, score_scale=None), study, ancestry)
     score = model.adjusted_score(study)
     score, design = score[np.isfinite(score)], model.covariate_design(study)[:, np.isfinite(score)]
     centre = design.mean(axis=1)
     here = scale_after(model.covariates, design - centre[:, None], score, columns)
-    if not (saved.ancestry_terms or ancestry):
+    if is_unrecorded or not (saved.ancestry_terms or ancestry):
         return replace(model, score_scale=here)
 
     if there is None:

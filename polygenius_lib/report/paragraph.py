@@ -205,7 +205,7 @@ def _further_checks(
 ) -> Iterator[str]:
     if model and model.ancestry_terms:
         yield f"Effects are per SD of the score's residual on {plain_list(model.ancestry_terms)}."
-    if model and model.modifiers:
+    if model and model.modifiers and model.modifiers.terms:
         columns = plain_list(dict.fromkeys(term.column for term in model.modifiers.terms))
         yield f"For absolute risks, the score's effect was allowed to change with {columns}."
     if model and model.sampling == "case_control":

@@ -185,8 +185,9 @@ def _like(value: Any, column: Any) -> Any:
 
 
 def _is_misspelt(typed: str, level: str) -> bool:
-    """Labels that differ in a digit, such as batch1 and batch10, are different labels."""
-    typed, level = typed.strip().casefold(), level.strip().casefold()
-    likeness = SequenceMatcher(None, typed, level)
-    is_near = likeness.quick_ratio() > _ALIKE and likeness.ratio() > _ALIKE
-    return is_near and re.findall(r"\d", typed) == re.findall(r"\d", level)
+    """Word by word, so that Stage II and Stage III, like batch1 and batch10, stay different."""
+    ours, theirs = (re.findall(r"\d+|[^\W\d_]+|\S", each.casefold()) for each in (typed, level))
+    return len(ours) == len(theirs) and all(
+        a == b or (a.isalpha() and SequenceMatcher(None, a, b).ratio() > _ALIKE)
+        for a, b in zip(ours, theirs, strict=True)
+    )

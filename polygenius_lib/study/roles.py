@@ -9,7 +9,7 @@ from polygenius_lib.study.ages import UKB_PREFIX, named_age_at_entry
 
 # Everyday names, and UK Biobank's fields.
 _AGE = rf"(.*[\W_])?age([\W_].*)?|{UKB_PREFIX}(21003|21022)([\W_].*)?"
-_AGE_AT_AN_EVENT = r"menarche|menopause|birth|onset|diagnos|death|first|last|educ|smok|[mp]aternal"
+_AGE_AT_AN_EVENT = r"menarche|menopause|birth(?!day)|onset|diagnos|death|educ|smok|[mp]aternal"
 _SEX = rf"(.*[\W_])?(sex|gender|male|female)([\W_].*)?|{UKB_PREFIX}(31|22001)([\W_].*)?"
 _COMPONENT = rf"(.*[\W_])?pc_?\d+(_avg)?|{UKB_PREFIX}22009[\W_].*"
 NOT_RECORDED = "not recorded"

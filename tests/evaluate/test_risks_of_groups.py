@@ -70,7 +70,7 @@ def test_at_an_exact_age_its_square_and_its_product_with_sex_move_too():
     assert risks["risk"].item() == pytest.approx(model.risk(one).item())
 
 
-@pytest.mark.parametrize("age", ["age_at_recruitment", "age_when_attended_centre", "n_21003_0_0"])
+@pytest.mark.parametrize("age", ["age_at_recruitment", "age_at_first_visit", "n_21003_0_0"])
 def test_the_age_at_an_event_is_not_taken_for_the_age(age):
     table = people(100).rename(columns={"age": age}).assign(age_at_menarche=13)
     plan = pg.Analysis("case", covariates=["age_at_menarche", age])

@@ -164,7 +164,7 @@ def test_the_row_numbers_that_r_writes_are_not_taken_for_ids(folder):
     assert len(everyone(folder.load(outcome="height", id="Subject"))) == 240
 
 
-@pytest.mark.parametrize("name", ["scores", "diagnoses"])
+@pytest.mark.parametrize("name", ["people", "scores", "diagnoses"])
 def test_a_tables_own_key_is_not_taken_for_the_person(folder, name):
     table = getattr(folder, name).rename(columns={"eid": "person_id"})
     folder.write(f"{name}.tsv", table.assign(id=range(1240, 1000, -1)))
@@ -184,6 +184,14 @@ def test_a_tables_own_key_is_not_taken_for_the_person(folder, name):
 )
 def test_nobody_on_a_list_of_withdrawals_stays_in_silence(folder, text):
     assert "Put one on each line" in folder.error(withdrawn=folder.write("gone.txt", text))
+
+
+def test_a_second_id_with_gaps_or_a_named_id_raises_no_doubt(folder, clean):
+    table = folder.scores.rename(columns={"eid": "id"})
+    folder.write("scores.tsv", table.assign(sample_id=table["id"][3:]))
+    assert_same(folder.load(), clean)
+    folder.write("scores.tsv", table.assign(sample_id=table["id"].to_numpy()[::-1]))
+    assert_same(folder.load(id="id"), clean)
 
 
 def test_a_plink_list_may_name_a_family_after_someone_who_stays(folder):

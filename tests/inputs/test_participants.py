@@ -346,9 +346,9 @@ def test_a_point_that_may_mark_thousands_is_asked_about(folder):
 
 
 def test_a_misspelt_label_is_refused_and_an_absent_one_is_not(folder):
-    folder.write("people.tsv", folder.people.assign(site=["Bristol", "batch1"] * 120))
+    folder.write("people.tsv", folder.people.assign(site=["Bristol", "batch1", "Stage II"] * 80))
     assert "holds 'Bristol'. Write that" in folder.error(include="site != 'Bristl'")
-    cohort = folder.load(include="site not in ['batch10', 'Leeds']", outcome="height")
+    cohort = folder.load(include="site not in ['batch10', 'Leeds', 'Stage III']", outcome="height")
     assert len(everyone(cohort)) == 240
 
 
@@ -363,9 +363,16 @@ def test_no_answer_is_never_taken_for_censoring(folder):
     assert "is no answer" in folder.error(outcome={"time": "age", "status": "told == 'Yes'"})
 
 
-def test_plinks_missing_phenotype_is_missing_in_an_expression_too(folder):
-    table = pd.DataFrame({"#IID": folder.people["eid"], "CAD": np.resize([0, 1, 2], 240)})
-    files = ["people.tsv", folder.write("all.psam", table)]
-    assert left_out(folder.load(participants=files, outcome="CAD == 2")) == {
-        "lacking the outcome": 80
-    }
+@pytest.mark.parametrize(("name", "code"), [("all.psam", 0), ("all.tsv", -9)])
+def test_plinks_missing_phenotype_is_asked_about_in_an_expression(folder, name, code):
+    table = pd.DataFrame({"#IID": folder.people["eid"], "CAD": np.resize([code, 1, 2], 240)})
+    study = {"participants": ["people.tsv", folder.write(name, table)], "outcome": "CAD == 2"}
+    assert f"missing: {{CAD: [{code}]}}" in folder.error(**study)
+    assert left_out(folder.load(**study, missing={"CAD": [code]})) == {"lacking the outcome": 80}
+
+
+def test_a_column_that_is_derived_from_a_field_is_not_that_field(folder):
+    columns = {"21001-0.0": folder.people["height"], "log_bmi_f21001_0_0": 1.5}
+    folder.write("people.tsv", folder.people.assign(**columns))
+    assert everyone(folder.load(covariates=["p21001_i0"]))["p21001_i0"].min() > 100
+    assert "there is no column" in folder.error(covariates=["root_bmi_f21001_0_0"])

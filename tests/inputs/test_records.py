@@ -255,7 +255,13 @@ def test_too_few_cases_come_with_the_flow_and_the_notes(folder):
         assert fact in message
 
 
-@pytest.mark.parametrize(("cell", "stray"), [("I10 I21", "unknown"), ("I10, I21", "E11; J45")])
+@pytest.mark.parametrize(
+    ("cell", "stray"),
+    [
+        ("I10 I21", "unknown"),
+        *((cell, "E11; J45") for cell in ("I10, I21", "I10/I21", "I10, I21, n.o.s")),
+    ],
+)
 def test_one_stray_cell_changes_how_no_other_list_is_split(folder, cell, stray):
     source = records(folder, [{"c": cell}, {"c": stray}]) | {"code": "c", "match": "I21"}
     assert cases(folder.load(diagnoses=source)) == ids(folder, 0, 30)
@@ -267,6 +273,19 @@ def test_where_compares_dates_in_time_and_reads_only_the_matching_rows(folder):
     where = "seen >= '2010-01-01' and version == 10"
     source = records(folder, groups) | {"code": "c", "match": "I21", "where": where}
     assert cases(folder.load(diagnoses=source)) == ids(folder, 0, 30)
+
+
+def test_where_compares_labels_though_no_record_or_only_a_number_matches(folder):
+    groups = [{"c": "I21", "kind": "1"}, {"c": "C50", "kind": "EX1"}, {"c": "C50", "kind": "EX2"}]
+    source = records(folder, groups) | {"code": "c", "where": "kind != 'EX1'"}
+    sources = {"a": source | {"match": "I21"}, "b": source | {"match": "I63"}}
+    assert cases(folder.load(diagnoses=sources)) == ids(folder, 0, 30)
+
+
+def test_the_row_numbers_of_records_are_not_taken_for_ids(folder):
+    table = pd.DataFrame({"patient": "1001", "c": "I21", "day": LATER}, range(1, 4))
+    source = {"file": folder.write("r.tsv", table, index=True), "code": "c", "date": "day"}
+    assert "only counts the rows" in folder.error(diagnoses=source | {"match": "I21"})
 
 
 def test_self_reports_are_known_by_the_names_that_stata_gives_them(folder):

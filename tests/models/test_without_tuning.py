@@ -74,6 +74,15 @@ def test_a_score_that_ancestry_shifts_in_either_cohort_gives_the_same_risks(scor
         np.testing.assert_allclose(other, found[0], rtol=1e-5 if score == SCORE else 0.1)
 
 
+@pytest.mark.parametrize("score", [SCORE, "ensemble"])
+@pytest.mark.parametrize("recorded", [[], ["PC2"]])
+def test_a_model_that_is_moved_to_its_own_cohort_predicts_as_it_did(score, recorded):
+    own = changed(THERE, THERE.scores.add(2 * THERE.samples["PC2"], axis=0))
+    model = pg.fit_model(own, DAYS, covariates=["age", "PC2"], score=score, ancestry=recorded)
+    moved = pg.transfer(model, own, DAYS, ancestry=["PC2"]).model
+    np.testing.assert_allclose(moved.risk(own), model.risk(own), rtol=1e-5)
+
+
 def test_a_spline_or_an_outcome_in_another_unit_is_refused():
     with pytest.raises(pg.PolyGeniusError, match=r"another unit or coding.*lay from"):
         model = frozen(covariates=["spline(age)"])

@@ -123,7 +123,7 @@ def risk_basis(model: RiskModel) -> str:
         told.append(f"Percentiles are of the score adjusted for {listed(model.ancestry_terms, 3)}.")
     if model.sampling == "case_control":
         told.append("Controls may have been matched on age and sex, so neither is shown.")
-    if model.modifiers:
+    if model.modifiers and model.modifiers.terms:
         columns = listed(dict.fromkeys(term.column for term in model.modifiers.terms))
         told.append(f"These figures let the score's effect change with {columns}.")
     return " ".join(told)
