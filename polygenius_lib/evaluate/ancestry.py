@@ -15,7 +15,7 @@ from polygenius_lib.models.families import FAMILIES
 from polygenius_lib.models.risk_model import RiskModel
 from polygenius_lib.results import Result
 from polygenius_lib.study.outcomes import Outcome, Surv
-from polygenius_lib.study.strata import EVERYONE
+from polygenius_lib.study.strata import EVERYONE, strata_of
 from polygenius_lib.study.study import Study
 
 _METRICS = [
@@ -65,7 +65,7 @@ def by_ancestry(
 
     Read the gain over ``base`` and the effect per SD first: a whole model's AUC also changes with
     a group's spread of ages. A wide interval means that too few people were studied, and is no
-    evidence that the score works equally well.
+    evidence that the score works equally well. A group's effect is per SD of its own scores.
 
     Parameters
     ----------
@@ -95,6 +95,7 @@ def by_ancestry(
         raise PolyGeniusError(f"Nobody has a group in {groups!r}.", "unusable strata")
     largest = table.loc[is_group, "stratum"].iloc[0]
 
+    table = _per_own_sd(table, study, models, strata_of(samples, [groups]))
     is_small = rests_on_too_few(table["n"], table["n_events"].astype(float), min_cell)
     table.loc[is_small, _NUMBERS] = np.nan
     reference = table[["model", "metric"]].merge(table[table["stratum"] == largest], how="left")
@@ -109,6 +110,22 @@ def by_ancestry(
     ]
     columns = ["model", "stratum", "metric", *_NUMBERS, *_VERSUS, "n", "n_events"]
     return ByAncestry(table[columns], largest, diagnostics_table(remarks))
+
+
+def _per_own_sd(
+    table: pd.DataFrame, study: Study, models: Sequence[RiskModel], levels: dict[str, np.ndarray]
+) -> pd.DataFrame:
+    """Per SD of everyone, a score would look stronger wherever it merely varies less."""
+    table = table.copy()
+    for model in (each for each in models if each.scores):
+        score = pd.Series(model.adjusted_score(study))
+        sds = table["stratum"].map({name: score[rows].std() for name, rows in levels.items()})
+        for effect in (family.effect_per_sd for family in model.families):
+            rows = (table["model"] == model.name) & (table["metric"] == effect.name)
+            rows &= table["stratum"] != EVERYONE
+            linear = effect.scale.linearise(table.loc[rows, _NUMBERS])
+            table.loc[rows, _NUMBERS] = effect.scale.restore(linear.mul(sds[rows], axis=0))
+    return table
 
 
 def _versus(table: pd.DataFrame, reference: pd.DataFrame) -> np.ndarray:

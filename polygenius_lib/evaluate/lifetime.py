@@ -77,7 +77,7 @@ class Benchmark:
     def reached(self, group: Subgroup, curve: list[Point]) -> tuple[float, float, float]:
         """The age at which a curve of other people gets there, between whole years, with bounds.
 
-        The interval holds the ages at which the two risks are not shown to differ. A high group
+        The interval is the run of ages at which the two risks are not shown to differ. A high group
         gets there on few diagnoses, so their difference has Newcombe's interval, made of the two
         Wilson intervals. A figure is missing if the curve ends first.
         """
@@ -98,7 +98,14 @@ class Benchmark:
         gaps = risks - goal.estimate
         highest = gaps + margin(upper - risks, goal.estimate - at.lower)
         lowest = gaps - margin(risks - lower, at.upper - goal.estimate)
-        return _crossing(ages, gaps), _crossing(ages, highest), _crossing(ages, lowest)
+        # In the first years so few are at risk that nothing can be shown to differ.
+        shown_lower = np.flatnonzero((highest < 0) & ~np.maximum.accumulate(gaps >= 0))
+        since = slice(shown_lower.max(initial=0), None)
+        return (
+            _crossing(ages, gaps),
+            _crossing(ages[since], highest[since]),
+            _crossing(ages, lowest),
+        )
 
 
 def _crossing(ages: np.ndarray, gaps: np.ndarray) -> float:

@@ -46,13 +46,25 @@ def interval(
 
     >>> interval({"estimate": 0.00042, "lower": 0.00011, "upper": 0.00073}, "auc_gain")
     '0.0004 (0.0001 to 0.0007)'
+    >>> interval({"estimate": 0.96, "lower": 0.74, "upper": 1.19}, "calibration_slope")
+    '0.96 (0.74 to 1.19)'
+    >>> interval({"estimate": 75.9, "lower": 68.0, "upper": None})
+    '75.9 (68.0 or more)'
     """
     value, lower, upper = row[of], row["lower"], row["upper"]
-    if pd.isna(value) or pd.isna(lower) or pd.isna(upper):
+    if pd.notna(value) and pd.notna(lower) and pd.isna(upper):
+        return f"{number(value, metric)} ({number(lower, metric)} or more)"
+    if pd.isna(value) or pd.isna(lower):
         return number(value, metric)
     digits, width = _usual_digits(value, metric_named(metric).scale), upper - lower
     if 0 < width < 1:
         digits = min(max(digits, -floor(log10(width / 2))), _MOST_DIGITS)
+    if (
+        digits == 3
+        and width > 0.1
+        and all(round(x, 2) == round(x, 9) for x in (value, lower, upper))
+    ):
+        digits = 2  # sharing kept no third
     return "{} ({} to {})".format(*(number(each, metric, digits) for each in (value, lower, upper)))
 
 

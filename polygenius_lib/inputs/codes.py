@@ -142,6 +142,10 @@ class CodeList:
         if match_case is None and same_case.any():
             problem = "matches only if case is ignored. Add `match_case: true` or `false`."
             refuse(fits & ~same_case, problem)
+        has_digits = all(re.search(r"\d", code) for code in self._wanted.values())
+        if has_digits:
+            unsplit = matches(text, rf"^(\S*\d\d\S*\s+)+({pattern})") & ~fits
+            refuse(unsplit, "has a wanted code in a list that is unclear. Put | between codes.")
         found = set(pc.utf8_upper(text.filter(fits)).to_pylist())
         listed = matches(text, f"(?i)^({'|'.join(map(_literal, self._wanted.values()))})$")
         for given, code in self._wanted.items():
@@ -154,7 +158,6 @@ class CodeList:
                 )
         self._seen |= found
         is_label = matches(items, _WORD) & ~matches(items, r"^\S*\d\d")
-        has_digits = all(re.search(r"\d", code) for code in self._wanted.values())
         if has_digits and 2 * is_label[item_of].sum() > len(item_of):
             label = items.filter(is_label)[0].as_py()[:80]
             self._label = f"the column {column.name!r} holds labels, such as {label!r}."

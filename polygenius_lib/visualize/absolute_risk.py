@@ -143,9 +143,10 @@ def risk_table(
     ax.set_xlabel("Percentile of the score")
     ax.grid(visible=False)
     ax.spines[:].set_visible(False)
+    rows = "group and " * (len(grid) > 1)
     return describe(
         ax,
-        "A grid of predicted risks by sex, age and percentile of the score. They run from "
+        f"A grid of predicted risks by {rows}percentile of the score. They run from "
         f"{grid.min(axis=None):.1%} to {highest:.1%}.",
     )
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pytest
 import polygenius_lib as pg
 from polygenius_lib import evaluate, simulate
 from polygenius_lib.evaluate import age as age_module
+from polygenius_lib.evaluate.lifetime import Benchmark, Point
 from polygenius_lib.stats.cox import DelayedEntryCox, hazard_trend
 from polygenius_lib.stats.estimates import Estimate
 from polygenius_lib.stats.inference import risk_interval
@@ -136,3 +138,14 @@ def test_ages_that_cannot_be_are_refused(model):
         evaluate.by_age(MGUS, "event == 1", model)
     with pytest.raises(pg.PolyGeniusError, match="has no score"):
         evaluate.by_age(MGUS, MONTHS, pg.fit_model(MGUS, MONTHS))
+
+
+def test_an_uncertain_first_year_does_not_stretch_the_interval_of_an_equivalent_age():
+    """By hand: the upper bounds reach the goal of 10% at 41, fall below it, and return at 43."""
+    risks, uppers = [0, 0, 0.02, 0.06, 0.1, 0.14], [0, 0.3, 0.06, 0.1, 0.14, 0.18]
+    curve = [
+        Point(age, Estimate(risk), risk, upper, 0, 0)
+        for age, risk, upper in zip(range(40, 46), risks, uppers, strict=True)
+    ]
+    unrelated, goal = SimpleNamespace(relatives=None), Point(60, Estimate(0.1), 0.1, 0.1, 0, 0)
+    assert Benchmark(unrelated, goal).reached(unrelated, curve) == pytest.approx((44, 43, 44))

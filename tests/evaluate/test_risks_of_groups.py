@@ -75,3 +75,15 @@ def test_the_age_at_an_event_is_not_taken_for_the_age(age):
     table = people(100).rename(columns={"age": age}).assign(age_at_menarche=13)
     plan = pg.Analysis("case", covariates=["age_at_menarche", age])
     assert plan.subgroups(as_study(table)) == [age]
+
+
+def test_a_score_that_only_varies_less_in_a_group_is_no_stronger_there():
+    table, found = people(4_000), []
+    for spread in (1, 0.5):
+        study = as_study(
+            table.assign(score=table["score"] * np.where(table["PC1"] > 0.5, spread, 1))
+        )
+        model = pg.fit_model(study, "case", covariates=["age"], score="score")
+        rows = evaluate.by_ancestry(study, "case", [model], groups="group").results
+        found.append(rows.query("metric == 'odds_ratio_per_sd' and stratum != 'all'"))
+    pd.testing.assert_frame_equal(*found, rtol=1e-5)

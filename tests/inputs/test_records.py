@@ -267,6 +267,12 @@ def test_one_stray_cell_changes_how_no_other_list_is_split(folder, cell, stray):
     assert cases(folder.load(diagnoses=source)) == ids(folder, 0, 30)
 
 
+@pytest.mark.parametrize("cell", ["I10 I21 unknown", "I10; E11 I21"])
+def test_a_wanted_code_in_the_middle_of_an_item_is_not_missed(folder, cell):
+    source = records(folder, [{"c": cell}, {"c": "I21"}]) | {"code": "c", "match": "I21"}
+    assert "Put | between codes" in folder.error(diagnoses=source)
+
+
 def test_where_compares_dates_in_time_and_reads_only_the_matching_rows(folder):
     groups = [{"c": "I21", "seen": "25/01/2012"}, {"c": "I21", "seen": "26/12/2009"}]
     groups = [each | {"version": "10"} for each in groups] + [{"c": "C50", "version": "O3"}]

@@ -1,5 +1,7 @@
 """Sentences follow the numbers, and claim no more than they show."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -87,3 +89,27 @@ def test_miscalibration_is_named_in_the_right_direction(ratio, slope, words):
     table = pd.DataFrame({"model": "m", "metric": metrics, "estimate": [ratio, slope]})
     table = table.assign(lower=table.estimate - 0.1, upper=table.estimate + 0.1)
     assert all(word in findings.calibration(table, "m", None) for word in words)
+
+
+@pytest.mark.parametrize(
+    ("prevalence", "mode", "is_tested"),
+    [(None, "tuned", True), (0.01, "tuned", False), (None, "cross_fitted", False)],
+)
+def test_a_level_that_is_right_by_construction_is_not_said_to_pass(prevalence, mode, is_tested):
+    study, outcome = pg.simulate.study(1_000, scores=1), pg.outcome("case", prevalence=prevalence)
+    model = pg.fit_model(study, outcome, score=study.score_names()[0])
+    metrics = pg.evaluate.absolute_risk(study, outcome, [model]).metrics
+    assert ("not tested" not in findings.calibration_of(metrics, model, mode)) == is_tested
+
+
+def test_a_clear_loss_of_cases_is_called_one():
+    rows = [
+        ("nri_events", -0.2, -0.1),
+        ("nri_non_events", 0.1, 0.2),
+        ("number_to_score", np.nan, np.nan),
+    ]
+    metrics = pd.DataFrame(rows, columns=["metric", "lower", "upper"])
+    found = SimpleNamespace(metrics=metrics.assign(threshold=0.075, estimate=metrics["lower"]))
+    assert findings.cases_found(found).endswith(
+        "fewer cases are found, and fewer non-cases flagged."
+    )

@@ -177,6 +177,4 @@ def test_cross_validated_intervals_of_incidence_cover():
     covered = pd.DataFrame(rows)
     print(f"\ncross-validated incidence: {covered.mean().round(2).to_dict()}")
     off = {name for name, hits in covered.items() if not is_about_95(hits) or hits.mean() >= 0.995}
-    assert off <= {"incidence_high", "observed_low"}
-    if off:
-        pytest.xfail("The interval is too wide for incidence_high, and too short for observed_low.")
+    assert not off

@@ -26,6 +26,7 @@ from polygenius_lib.report.findings.of_percentiles import (
 from polygenius_lib.report.findings.of_reclassification import cases_found, reclassified
 from polygenius_lib.report.findings.of_risks import (
     calibration,
+    calibration_of,
     decisions,
     odds_range,
     risk_basis,
@@ -78,6 +79,7 @@ __all__ = [
     "beside_held_out",
     "best_single",
     "calibration",
+    "calibration_of",
     "carriers",
     "cases_found",
     "cautions",

@@ -17,10 +17,9 @@ def reclassified(found: Reclassification) -> str:
 
 def cases_found(found: Reclassification) -> str:
     """How many must be scored for one more case, at each threshold."""
-    rows = found.metrics[found.metrics["metric"] == effects.number_to_score.name]
     return " ".join(
-        f"At a threshold of {100 * each['threshold']:g}%, {_number_to_score(each)}"
-        for _, each in rows.iterrows()
+        f"At a threshold of {100 * threshold:g}%, {_number_to_score(rows)}"
+        for threshold, rows in found.metrics.groupby("threshold")
     )
 
 
@@ -30,7 +29,15 @@ def _percentages(found: pd.Series) -> str:
     return "{} ({} to {})".format(*shown).replace("-", "−")
 
 
-def _number_to_score(number: pd.Series) -> str:
+def _number_to_score(rows: pd.DataFrame) -> str:
+    number, events, others = (
+        row(rows, metric=each.name)
+        for each in (effects.number_to_score, effects.nri_events, effects.nri_non_events)
+    )
+    if events["upper"] < 0:
+        return (
+            f"fewer cases are found{', and fewer non-cases flagged' * bool(others['lower'] > 0)}."
+        )
     if pd.isna(number["upper"]):
         return "no gain in cases found is shown."
     return (
@@ -40,9 +47,8 @@ def _number_to_score(number: pd.Series) -> str:
 
 
 def _at_threshold(rows: pd.DataFrame) -> str:
-    events, others, number = (
-        row(rows, metric=each.name)
-        for each in (effects.nri_events, effects.nri_non_events, effects.number_to_score)
+    events, others = (
+        row(rows, metric=each.name) for each in (effects.nri_events, effects.nri_non_events)
     )
     if pd.isna(events["lower"]) or pd.isna(others["lower"]):
         return UNMEASURED
@@ -50,4 +56,4 @@ def _at_threshold(rows: pd.DataFrame) -> str:
         return "Nobody whose outcome is known crosses this threshold."
     up, down = map(_percentages, (events, others))
     net = f"The net share of cases who move up is {up}, and of non-cases who move down {down}."
-    return f"{net} So {_number_to_score(number)}"
+    return f"{net} So {_number_to_score(rows)}"

@@ -10,12 +10,25 @@ from polygenius_lib.formatting.numbers import interval, ordinal
 from polygenius_lib.formatting.text import listed, text
 from polygenius_lib.models.risk_model import RiskModel
 from polygenius_lib.report.findings.reading import UNMEASURED, row, side
+from polygenius_lib.settings.schema import Mode
 from polygenius_lib.study.strata import EVERYONE
 
 Z_95 = NormalDist().inv_cdf(0.975)
 
 
-def calibration(metrics: pd.DataFrame, model: str, horizon: float | None) -> str:
+def calibration_of(metrics: pd.DataFrame, model: RiskModel, mode: Mode) -> str:
+    """Of the recommended model, whose level these people may be unable to test."""
+    why = ""
+    if mode != "external" and model.sampling == "case_control":
+        why = "the model and these people are both moved to the prevalence that was given"
+    elif mode == "cross_fitted":
+        why = "the model was fitted in this same cohort"
+    return calibration(metrics, model.name, model.horizon, untested_because=why)
+
+
+def calibration(
+    metrics: pd.DataFrame, model: str, horizon: float | None, untested_because: str = ""
+) -> str:
     at = metrics if horizon is None else metrics[metrics["time"] == horizon]
     ratio, slope = (
         row(at, model=model, metric=name)
@@ -32,10 +45,13 @@ def calibration(metrics: pd.DataFrame, model: str, horizon: float | None) -> str
     )
     if slope["upper"] < 0:
         spread = "in the wrong order"
+    shown = f"observed over expected is {interval(ratio, 'observed_over_expected')}"
+    told = f"The predicted risks are {level}: {shown}."
+    if untested_because:
+        told = f"The risks' average level is not tested, since {untested_because}: {shown}."
     return (
-        f"The predicted risks are {level}: observed over expected is "
-        f"{interval(ratio, 'observed_over_expected')}. "
-        f"They are {spread}: the calibration slope is {interval(slope, 'calibration_slope')}."
+        f"{told} They are {spread}: the calibration slope is "
+        f"{interval(slope, 'calibration_slope')}."
     )
 
 
@@ -108,7 +124,7 @@ def sampling(model: RiskModel, is_external: bool = False) -> str:
         told = f"The study is taken as a **cohort**, and risks are those of {whose}."
         return told + cure * (model.kind == "binary")
     told = "The study is taken as **case-control**"
-    cure = "If cases are truly this common, set `sampling: cohort`."
+    cure = "If cases are as common in the population as in this study, set `sampling: cohort`."
     if model.prevalence is None:
         return f"{told}, so it gives no absolute risk without the population's `prevalence`. {cure}"
     return (

@@ -128,7 +128,8 @@ def settings_matter(tuned: Tuned, metric: str) -> str:
     lacks_the_worst = tuned.tried > len(tuned.scores)
     if by_method.ngroups < 2 or by_method.size().max() < 2 or lacks_the_worst:
         return leader(tuned, metric)
-    within, between = (by_method.max() - by_method.min()).median(), np.ptp(by_method.max())
+    spreads = (by_method.max() - by_method.min())[by_method.size() > 1]
+    within, between = spreads.median(), np.ptp(by_method.max())
     return (
         f"Within a method, the best and worst settings typically differ by {number(within)} in "
         f"{metric_name(metric)}. The methods' best scores differ by at most {number(between)}. So "
