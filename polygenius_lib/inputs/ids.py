@@ -118,11 +118,6 @@ class Roster:
         common = int(used.sum()) - len(strangers)
         return Located(self, ids.path, keys.spread(found, -1), common, strangers)
 
-    def share_among(self, ids: Column) -> float:
-        """The share of a column's values that are ids of ours."""
-        ours = pc.is_in(ids.distinct, self.ids.person.distinct)
-        return float(pc.mean(ours).as_py() or 0)
-
     def resembles(self, ids: pa.Array) -> np.ndarray:
         """Whether each of these ids has the pattern of letters and digits of one of ours."""
         return pc.is_in(_shapes(ids), self._own_shapes).to_numpy(zero_copy_only=False)

@@ -1,6 +1,5 @@
 """The one table reader: any file, as named columns with an id for each row."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,8 +15,13 @@ import pyarrow.compute as pc
 from polygenius_lib.errors import PolyGeniusError, suggest
 from polygenius_lib.inputs.blocks import checked_blocks
 from polygenius_lib.inputs.column import Column
-from polygenius_lib.inputs.dates import holds_dates
-from polygenius_lib.inputs.ids import Ids, Roster, in_full_digits
+from polygenius_lib.inputs.doubtful_ids import (
+    likely_ids,
+    refuse_row_numbers,
+    refuse_second_id,
+    starts_low,
+)
+from polygenius_lib.inputs.ids import Ids, Roster
 from polygenius_lib.inputs.layout import MOST_COLUMNS, ROW_NAMES
 from polygenius_lib.inputs.names import (
     FAMILY_IDS,
@@ -35,7 +39,6 @@ from polygenius_lib.settings.files import Reading
 MOST_ROWS_OF_ONE_ID = 100_000
 _ROWS_BEFORE_COUNTING = 2**22
 _ONE_TOO_MANY = " For the published tuning code's files, add `ids_order: sorted_without_last`."
-_ID_WORD = re.compile(r"(?i:\bid|id\b|_id)")
 _FAM = ["FID", "IID", "PAT", "MAT", "SEX", "PHENO"]
 
 
@@ -96,25 +99,15 @@ class Table:
 
     def require_one_id(self, roster: Roster) -> None:
         """A bare ``id`` may be a database's own key, beside the column that names the person."""
-        if self._is_id_named or plain(self.id_name or "") != "id":
-            return
-        others = (name for usual in USUAL_IDS if usual != "id" for name in self.names.find(usual))
-        for name in others:
-            rival = in_full_digits(self.column(name))
-            differs = pc.any(pc.not_equal(rival.text(), self.ids.person.text())).as_py()
-            if differs and roster.share_among(rival) > 0.5:
-                raise PolyGeniusError(
-                    f"{self.path}: {name!r} holds participants' ids, but {self.id_name!r} may "
-                    f"too, and they differ. Name the right one, as in {{file: {self.path.name}, "
-                    f"id: {name}}}.",
-                    "no column of ids",
-                )
+        if plain(self.id_name or "") == "id" and not self._is_id_named:
+            others = (name for each in USUAL_IDS if each != "id" for name in self.names.find(each))
+            refuse_second_id(self.ids, map(self.column, others), roster)
 
     @property
     def may_count_rows(self) -> bool:
         """Whether the ids are row names that nobody has vouched for, and that start as R's do."""
         is_guessed = self.id_name == ROW_NAMES and not self._is_id_named
-        return is_guessed and _starts_low(self.ids.person)
+        return is_guessed and starts_low(self.ids.person)
 
     @property
     def ends_abruptly(self) -> bool:
@@ -291,32 +284,19 @@ class Table:
             )
             assert person is not None
             if self.id_name == ROW_NAMES and not self._is_id_named:
-                self._refuse_row_numbers(person)
+                self._require_true_row_names(person)
             return Ids.tidied(self.path, person, family)
         for values in islice(read.values(), 1):
             self._require_as_many(len(values), self._row_ids)
         return replace(self._row_ids, path=self.path)
 
-    def _refuse_row_numbers(self, names: Column) -> None:
-        """Taken for ids, the numbers of rows would give each person another's values."""
-        rows = len(names.codes)
-        if np.array_equal(np.sort(names.distinct_numbers), np.arange(rows)):  # as pandas has them
+    def _require_true_row_names(self, names: Column) -> None:
+        if np.array_equal(np.sort(names.distinct_numbers), np.arange(len(names.codes))):  # pandas'
             raise self.no_ids("Its first column only counts the rows.")
-        if not _starts_low(names):
-            return
-        others = [name for name in self.names.names if name != ROW_NAMES]
-        likely = [*others[:3], *(name for name in others if _ID_WORD.search(name))][:10]
-        for name, values in self._read(likely, [], np.inf).items() if likely else ():
-            column = Column.of(name, values, self._file.where, self._file.decimal)
-            is_whole = not (column.distinct_numbers % 1 > 0).any()
-            differs = set(column.words) != set(names.words)
-            if len(column.distinct) == rows and is_whole and differs and not holds_dates(column):
-                raise PolyGeniusError(
-                    f"{self.path}: its row names may only count the rows, and {name!r} may hold "
-                    f"the ids. Save it without row names, or give {{file: {self.path.name}, id: "
-                    f"{name}}}. If the row names are the ids, give `id: {ROW_NAMES}` there.",
-                    "no column of ids",
-                )
+        if starts_low(names) and (likely := likely_ids(self.names.names)):
+            read, file = self._read(likely, [], np.inf), self._file
+            rivals = (Column.of(name, read[name], file.where, file.decimal) for name in read)
+            refuse_row_numbers(self.path, names, rivals)
 
     def _where(self, row: int) -> str:
         return self._file.where(row if self._kept is None else self._kept[row])
@@ -324,11 +304,6 @@ class Table:
 
 def passed_over(table: Table, names: list[str]) -> str:
     return f"In {table.path.name}, columns of text are passed over: {some(names)}."
-
-
-def _starts_low(names: Column) -> bool:
-    """R numbers rows from 1, and leaves gaps where rows were cut."""
-    return bool((names.distinct_numbers <= len(names.codes)).any())
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from polygenius_lib.formatting.text import listed, text
 from polygenius_lib.models.risk_model import RiskModel
 from polygenius_lib.report.findings.reading import UNMEASURED, row, side
 from polygenius_lib.settings.schema import Mode
+from polygenius_lib.study.sampling import Sampling
 from polygenius_lib.study.strata import EVERYONE
 
 Z_95 = NormalDist().inv_cdf(0.975)
@@ -145,8 +146,10 @@ def risk_basis(model: RiskModel) -> str:
     return " ".join(told)
 
 
-def subgroup_calibration(subgroups: pd.DataFrame) -> str:
+def subgroup_calibration(subgroups: pd.DataFrame, sampling: Sampling = "cohort") -> str:
     """Where observed over expected is not 1, allowing for how many groups were checked."""
+    if sampling == "case_control" and len(subgroups):
+        return "No group's level is tested, since its share of cases shows how it was recruited."
     rows = subgroups[subgroups["metric"] == "observed_over_expected"].dropna(subset="lower")
     if rows.empty:
         return ""
