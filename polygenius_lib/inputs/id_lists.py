@@ -26,7 +26,7 @@ def listed_in(people: Participants, path: Path, role: str) -> np.ndarray:
         located.common or people.roster.resembles(located.strangers).any()
     ):
         raise located.mismatch("If the list is of another cohort, remove it from the study file.")
-    located.require_no_near_miss()
+    people.require_sound_ids(located)
     return located.rows >= 0
 
 
@@ -44,13 +44,14 @@ def _require_nobody_missed(table: Table, located: Located) -> None:
         others = set(table.names.names) - {table.id_name, table.family_name if is_plink else None}
         cells += [table.column(name).distinct for name in others]
     texts = pa.chunked_array([each.cast(pa.string()) for each in cells], pa.string())
+    texts = pc.utf8_normalize(texts, "NFKC")  # as digits are typed on an East Asian keyboard
     words = pc.utf8_split_whitespace(pc.replace_substring_regex(texts, _BETWEEN_IDS, " "))
     unlisted = pa.array(located.roster.index[located.rows < 0], pa.string())
     missed = unlisted.filter(pc.is_in(unlisted, pc.list_flatten(words)))
     if len(missed):
         raise PolyGeniusError(
-            f"{table.path} has the id {missed[0].as_py()!r} beside other text, or several "
-            "people's ids on one line. Put one on each line with nothing else, or add a header "
-            "that says which column is the person's id.",
+            f"{table.path} has the id {missed[0].as_py()!r} spelt otherwise or beside other text, "
+            "or several people's ids on one line. Put one on each line with nothing else, or add "
+            "a header that says which column is the person's id.",
             "unreadable file",
         )

@@ -97,12 +97,17 @@ class Participants:
         """Whose each row of a file is. Enough of them must be participants."""
         located = self.files.locate(table, self.roster, role, once)
         located.require_overlap(self.trait.min_overlap)
+        self.require_sound_ids(located)
+        return located
+
+    def require_sound_ids(self, located: Located) -> None:
+        """Raise for an id that a spreadsheet has altered, and note any that it has destroyed."""
         located.require_no_near_miss()
         if located.has_odd_ids:
+            name = located.path.name
             self.files.note(
-                f"Some rows of {table.path.name} are ignored, whose ids look like no participant's."
+                f"Some rows of {name} are ignored, whose ids look like no participant's."
             )
-        return located
 
     def expand(self, patterns: Iterable[str]) -> list[str]:
         """Globs as the names that they match; other names as the user spelt them."""

@@ -58,7 +58,7 @@ def long_records(
     located = people.locate(table, ROLE, once=False)
     lists = files.reader.once((table, code, as_lists), lambda: as_lists(table.column(code)))
     rows, _, found = codes.find(table.column(code), lists)
-    if source.where:
+    if source.where and len(table.ids):
         stays = _meeting(table, source.where, rows)
         rows, found = rows[stays], found.filter(stays)
     elif codes.exact_in(code) is None:

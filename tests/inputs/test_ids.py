@@ -178,12 +178,18 @@ def test_a_tables_own_key_is_not_taken_for_the_person(folder, name):
         "1001 (by phone)\n1002\n1003\n",
         "1001,\n1002\n1003\n",
         "1001\n1002.0\n1003\n",
+        "1001\n１００２\n1003\n",
         "eid\n1001\n1002, 1003\n1004\n",
         '"","x"\n"1",1001\n"2",1002\n',
     ],
 )
 def test_nobody_on_a_list_of_withdrawals_stays_in_silence(folder, text):
     assert "Put one on each line" in folder.error(withdrawn=folder.write("gone.txt", text))
+
+
+def test_a_withdrawal_whose_id_is_destroyed_is_noted(folder):
+    [note] = folder.load(withdrawn=folder.write("gone.txt", "eid\n1001\n#N/A\n1002\n")).notes
+    assert "Some rows of gone.txt are ignored" in note
 
 
 def test_a_second_id_with_gaps_or_a_named_id_raises_no_doubt(folder, clean):
