@@ -138,16 +138,19 @@ def _shared_numbers(
     for name in (*_tallies(numbers), *{"controls"} & set(exact)):
         thin |= is_small(np.abs(exact[name]), limit)
 
-    # Along a curve, the step from 0 to hidden would date one person's diagnosis or death.
-    so_far = {*columns.CASES, "deaths"} & set(exact) if numbers.along else set()
+    # Past a curve's start, the step from 0 to hidden would date one person's diagnosis or death.
+    along = numbers.first(numbers.along)
+    is_later = along > np.fmin.reduce(along)
     hidden = {name: few | is_small(exact[name], limit) for name in numbers.counts}
-    hidden |= {name: hidden[name] | (exact[name] == 0) for name in so_far}
+    for name in {*columns.CASES, "deaths"} & set(hidden):
+        hidden[name] = hidden[name] | is_later & (exact[name] == 0)
     shared = {name: (round_down(exact[name], limit), hidden[name]) for name in numbers.counts}
     for measure in numbers.measures:
         # A prediction for a group rests on how many they are, and not on what befell them.
         blank = few if measure.value in (*columns.PREDICTIONS, "died") else thin
-        if so_far and measure.value not in (*columns.PREDICTIONS, *columns.RATES):
-            blank = blank | (numbers.first(columns.SHARES.get(measure.value), *columns.CASES) == 0)
+        if measure.value not in (*columns.PREDICTIONS, *columns.RATES):
+            so_far = numbers.first(columns.SHARES.get(measure.value), *columns.CASES)
+            blank = blank | is_later & (so_far == 0)
         for name, values in shared_estimates(numbers, measure, rules).items():
             shared[name] = np.where(blank, np.nan, values), never
     for name in numbers.p_values:

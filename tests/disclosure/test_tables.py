@@ -103,8 +103,8 @@ def test_a_curve_is_level_for_as_long_as_its_shared_count_and_never_falls():
 def test_a_curve_does_not_show_at_what_age_its_first_case_fell_ill():
     cases = np.array([0, 0, 1, 4, 5])
     curve = shared(age=range(40, 45), estimate=cases / 300, n=500, n_events=cases, at_risk=300)
-    assert curve["n_events"].tolist() == [H, H, H, H, 5]
-    assert curve["estimate"].notna().tolist() == [False] * 4 + [True]
+    assert curve["n_events"].tolist() == [0, H, H, H, 5]
+    assert curve["estimate"].notna().tolist() == [True, False, False, False, True]
 
 
 def test_no_cases_among_a_few_have_the_interval_of_the_middle_of_their_range():

@@ -23,4 +23,4 @@ def test_the_overview_runs_alone_and_jupyter_book_builds_the_demo_without_a_warn
     call("jupyter-book", "build", ".", "--warningiserror", "--path-output", tmp_path)
     book = tmp_path / "_build" / "html"
     assert "simulated" in (book / "index.html").read_text()
-    assert len(list(book.glob("traits/*/answer.html"))) == 4
+    assert len(list(book.glob("traits/*/answer.html"))) == 5

@@ -69,6 +69,7 @@ def test_the_demo_builds_the_whole_book_and_writes_nothing_in_the_install(instal
 
     book = home / "polygenius-demo" / "book"
     expected = [page.relative_to(CHECKOUT / "book") for page in sources.listed("book")]
-    expected += [f"traits/gout/{page.name}" for page in sources.listed("notebooks")]
     assert [page for page in expected if not (book / page).with_suffix(".html").exists()] == []
+    shown = {page.stem for page in book.glob("traits/*/*.html")}
+    assert {page.stem for page in sources.listed("notebooks")} <= shown
     assert "<img" in (book / "lessons" / "02_winners_curse.html").read_text()

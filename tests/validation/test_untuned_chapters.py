@@ -4,7 +4,9 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+import statsmodels.api as sm
 import yaml
 
 import polygenius_lib as pg
@@ -86,10 +88,13 @@ def test_the_validation_is_that_of_the_frozen_coefficients(abroad):
     model = pg.RiskModel.load(abroad.parent / "model.json")
     cohort = load_cohort(load_settings(abroad.parent / "study.yml").trait("external"))
     people, score = cohort.held_out.samples, cohort.held_out.score(model.name)
-    # By hand: centre, components and ancestry have their means, and the score is standardised.
+    # By hand: centre, components and ancestry have their means, and the score is its residual on
+    # this cohort's ancestry, with the SD that it had in the other.
     design = model.encoding.apply(people.assign(centre="North"))
     design[[term.column[:2] in ("ce", "PC", "an") for term in model.covariates]] = 0
-    terms = np.vstack([design, (score - score.mean()) / score.std()])
+    local = pd.get_dummies(people[cohort.ancestry_terms], drop_first=True, dtype=float)
+    left = sm.OLS(score, sm.add_constant(local)).fit().resid
+    terms = np.vstack([design, model.score_scale.sd * left / left.std()])
     predictor = np.array(model.equations["logistic"].coefficients) @ terms
     found = exact(abroad, "external", "held_out").set_index(["model", "metric"])["estimate"]
     assert found[model.name, "auc"] == pytest.approx(pg.auc(predictor, people["status"] == 1)[0])
