@@ -5,9 +5,11 @@ import subprocess
 import sys
 from collections.abc import Iterator
 
+import pandas as pd
+
 from benchmarks.harness import Measurement, versions
 
-PAIRS = 3_000
+PAIRS, ROUNDS = 3_000, 3
 TUNE = """
 import time
 import polygenius_lib as pg
@@ -38,9 +40,17 @@ def run() -> Iterator[Measurement]:
 
 
 def _compare(both: dict[str, dict[str, str]], where: str) -> Iterator[Measurement]:
-    took = {}
-    for name, environment in both.items():
-        command = [sys.executable, "-P", "-c", TUNE]
-        took[name] = float(subprocess.check_output(command, env=os.environ | environment))
-        yield Measurement(f"per pair, {where}: {name}", 1000 * took[name] / PAIRS, "CPU ms")
-    yield Measurement(f"against the release, {where}", took["release"] / took["now"], "×", "2×")
+    """The two take turns, since a shared machine's speed drifts."""
+    took = pd.DataFrame({name: _tune(each) for name, each in both.items()} for _ in range(ROUNDS))
+    for name in both:
+        yield Measurement(
+            f"per pair, {where}: {name}", 1000 * took[name].median() / PAIRS, "CPU ms"
+        )
+    ratios = took["release"] / took["now"]
+    yield Measurement(f"against the release, {where}: median", ratios.median(), "×", "2×")
+    yield Measurement(f"the lowest of {ROUNDS} rounds", ratios.min(), "×")
+
+
+def _tune(environment: dict[str, str]) -> float:
+    command = [sys.executable, "-P", "-c", TUNE]
+    return float(subprocess.check_output(command, env=os.environ | environment))

@@ -5,7 +5,7 @@ score has one of zeros, whose coefficient is held at 0.
 """
 
 import threading
-from math import prod
+from math import ceil, prod
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -18,6 +18,7 @@ from polygenius_lib.stats.threads import lazy, map_in_threads
 COLLINEAR = 1e-10
 NO_OFFSET = np.empty(0)
 _PEOPLE_AT_ONCE = 8192
+_SCORES_AT_ONCE = 16  # however many people there are
 _of_thread = threading.local()
 
 
@@ -49,6 +50,13 @@ def take(
     taken = np.empty(shape, precision) if use is None else scratch(use, shape, precision)
     row_kernels.take_people(table, people, taken)
     return taken
+
+
+def batches(scores: np.ndarray, cells: int) -> list[slice]:
+    """Runs of scores that share each pass through the design, of about ``cells`` values at most."""
+    count = ceil(len(scores) / max(_SCORES_AT_ONCE, cells // scores.shape[1]))
+    size = products.TILE * ceil(len(scores) / count / products.TILE) if count else 1
+    return [slice(at, at + size) for at in range(0, len(scores), size)]
 
 
 class Batch:

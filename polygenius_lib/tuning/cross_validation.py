@@ -28,8 +28,9 @@ from polygenius_lib.stats.regression import named_fit
 from polygenius_lib.stats.solver import Fits, Problem, Solution, solve_each
 from polygenius_lib.stats.threads import map_in_threads
 
-BATCH = 16  # scores that share each pass through the design
-_SMALL_BATCH_CELLS = 200_000  # in a small cohort, larger batches spread Python's overhead
+# People × scores in a batch. Threads share out the batches of the fits to everyone, so those are
+# small. A split has its thread to itself, and is limited by memory: about 11 bytes a cell.
+_START_CELLS, _SPLIT_CELLS = 200_000, 16_000_000
 
 
 class Plan(NamedTuple):
@@ -93,8 +94,6 @@ class _Starts:
         problems = problems_of(plan.kind.families, data.response, data.design)
         self.metrics = [metric.name for metric in plan.kind.metrics]
         self.models = 1 + len(data.scores) + (plan.ensembles is not None)
-        size = max(BATCH, _SMALL_BATCH_CELLS // len(data.response))
-        self.batches = [slice(at, at + size) for at in range(0, len(data.scores), size)]
         self.bases = list(map_in_threads(Problem.fit_base, problems, jobs))
 
         deciding = plan.kind.families.index(plan.kind.family_of(plan.criterion))
@@ -108,8 +107,10 @@ class _Starts:
             wald = np.array([fit.coefficients[-1] / fit.se[-1] for fit in fits])
             return solved, list(wald / related.inflation(scores))
 
-        found = list(map_in_threads(solve, self.batches, jobs))
-        self.solutions = [solved for solved, _ in found]
+        found = list(map_in_threads(solve, matrices.batches(data.scores, _START_CELLS), jobs))
+        self.solutions = [
+            [each for solved, _ in found for each in solved[k]] for k in range(len(problems))
+        ]
         self.evidence = [z for _, statistics in found for z in statistics]
 
 
@@ -185,11 +186,13 @@ class _Split:
             fits = problem.as_fits(zeros[0].double, base.coefficients, base.failure)
             yield _Fitted(0, family, problem, fits, *zeros)
 
-        for batch, solutions in zip(self.starts.batches, self.starts.solutions, strict=True):
+        for batch in matrices.batches(self.data.scores, _SPLIT_CELLS):
             train, test = self._divide(self.data.scores[batch])
             usable = self.problems[0].adds_something(train)
             for k, (family, problem, base) in enumerate(models):
-                near = _carried_over(solutions[k], self.starts.bases[k], base, share)
+                near = _carried_over(
+                    self.starts.solutions[k][batch], self.starts.bases[k], base, share
+                )
                 fits = problem.fit_scores(train, *near, usable, base, rough=True)
                 yield _Fitted(1 + batch.start, family, problem, fits, train, test)
 

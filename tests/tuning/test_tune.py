@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import polygenius_lib as pg
+from polygenius_lib.tuning import cross_validation
 from polygenius_lib.tuning.tuned import summarise
 
 STUDY = pg.simulate.study(1500, scores=6, cases=0.15)
@@ -35,6 +36,15 @@ def test_row_order_and_threads_change_no_bit(outcome):
     other = tune(*shuffled, outcome, ensemble=True, jobs=3)
     for name in ("split_metrics", "summary", "curves", "covariance"):
         pd.testing.assert_frame_equal(getattr(one, name), getattr(other, name), check_exact=True)
+
+
+def test_how_scores_are_batched_changes_no_bit(monkeypatch):
+    many = pg.simulate.study(1500, scores=37, cases=0.15)
+    together = tune(many.samples, many.scores)
+    monkeypatch.setattr(cross_validation, "_START_CELLS", 0)  # batches of 16, 16 and 5
+    monkeypatch.setattr(cross_validation, "_SPLIT_CELLS", 20 * 1500)  # of 20 and 17
+    apart = tune(many.samples, many.scores)
+    pd.testing.assert_frame_equal(together.split_metrics, apart.split_metrics, check_exact=True)
 
 
 def test_a_scores_scale_offset_and_neighbours_change_nothing():
