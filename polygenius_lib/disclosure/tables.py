@@ -140,7 +140,7 @@ def _shared_numbers(
 
     # Past a curve's start, the step from 0 to hidden would date one person's diagnosis or death.
     along = numbers.first(numbers.along)
-    is_later = along > np.fmin.reduce(along)
+    is_later = along > np.fmin.reduce(along, initial=np.inf)
     hidden = {name: few | is_small(exact[name], limit) for name in numbers.counts}
     for name in {*columns.CASES, "deaths"} & set(hidden):
         hidden[name] = hidden[name] | is_later & (exact[name] == 0)
